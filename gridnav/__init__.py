@@ -1,0 +1,116 @@
+"""Mazes in which search, learned-RL and LLM agents are compared on the same tiers.
+
+Importing this registers the Gymnasium ids. Every other name is imported on first use.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
+
+if TYPE_CHECKING:
+    from gridnav.agents.player import Player
+    from gridnav.agents.policy import Briefing, Decision, Policy, Turn, Usage
+    from gridnav.agents.specs import AgentSpec, make_policy
+    from gridnav.agents.wall_map import WallMap
+    from gridnav.config import Options, read_config
+    from gridnav.envs.options import Setting
+    from gridnav.envs.teams import aec_env, parallel_env
+    from gridnav.envs.tensor import Channel
+    from gridnav.envs.text import Places, TextStyle
+    from gridnav.envs.wrappers import TextObservation
+    from gridnav.errors import GridnavError, ServiceError
+    from gridnav.evaluation.budget import Budget
+    from gridnav.evaluation.evaluate import evaluate
+    from gridnav.evaluation.maze_task import MazeTask
+    from gridnav.evaluation.run import Run
+    from gridnav.evaluation.task import Episode, Task
+    from gridnav.files import lock_folder, write_atomically
+    from gridnav.maze.formats import read_mazes
+    from gridnav.maze.maze import Maze
+    from gridnav.maze.recipe import suite
+    from gridnav.terminal import exit_on_error
+
+_HOMES = {
+    "agents.player": ["Player"],
+    "agents.policy": ["Briefing", "Decision", "Policy", "Turn", "Usage"],
+    "agents.specs": ["AgentSpec", "make_policy"],
+    "agents.wall_map": ["WallMap"],
+    "config": ["Options", "read_config"],
+    "envs.options": ["Setting"],
+    "envs.teams": ["aec_env", "parallel_env"],
+    "envs.tensor": ["Channel"],
+    "envs.text": ["Places", "TextStyle"],
+    "envs.wrappers": ["TextObservation"],
+    "errors": ["GridnavError", "ServiceError"],
+    "evaluation.budget": ["Budget"],
+    "evaluation.evaluate": ["evaluate"],
+    "evaluation.maze_task": ["MazeTask"],
+    "evaluation.run": ["Run"],
+    "evaluation.task": ["Episode", "Task"],
+    "files": ["lock_folder", "write_atomically"],
+    "maze.formats": ["read_mazes"],
+    "maze.maze": ["Maze"],
+    "maze.recipe": ["suite"],
+    "terminal": ["exit_on_error"],
+}
+
+__all__ = [
+    "AgentSpec",
+    "Briefing",
+    "Budget",
+    "Channel",
+    "Decision",
+    "Episode",
+    "GridnavError",
+    "Maze",
+    "MazeTask",
+    "Options",
+    "Places",
+    "Player",
+    "Policy",
+    "Run",
+    "ServiceError",
+    "Setting",
+    "Task",
+    "TextObservation",
+    "TextStyle",
+    "Turn",
+    "Usage",
+    "WallMap",
+    "aec_env",
+    "evaluate",
+    "exit_on_error",
+    "lock_folder",
+    "make_policy",
+    "parallel_env",
+    "read_config",
+    "read_mazes",
+    "suite",
+    "write_atomically",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        for home, names in _HOMES.items():
+            if name in names:
+                globals()[name] = getattr(importlib.import_module(f"gridnav.{home}"), name)
+                return globals()[name]
+        raise AttributeError(f"module 'gridnav' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
+
+
+for _name in ("Easy", "Medium", "Hard", "Maze"):
+    gymnasium.register(
+        f"gridnav/{_name}-v0",
+        entry_point="gridnav.envs.single:MazeEnv",
+        vector_entry_point="gridnav.envs.vector:MazeVectorEnv",
+        kwargs={} if _name == "Maze" else {"maze_sizes": _name.lower()},
+        # The env checks its own order of calls, and the tests run the checker on every id.
+        order_enforce=False,
+        disable_env_checker=True,
+    )

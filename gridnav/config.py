@@ -1,0 +1,77 @@
+"""Validated options, and the TOML files and presets that hold them."""
+
+import difflib
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Self
+
+import pydantic
+
+from gridnav.errors import GridnavError
+from gridnav.limits import MAX_CONFIG_BYTES
+
+_PACKAGE = Path(__file__).parent
+# A wheel carries the presets inside the package; a checkout has them beside it.
+PRESETS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
+
+
+class Options(pydantic.BaseModel):
+    """A frozen set of options that refuses unknown keys and explains bad values."""
+
+    model_config = pydantic.ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any], *, source: str = "") -> Self:
+        """Validate `values`, or raise a GridnavError that names `source` and the first fault."""
+        try:
+            return cls.model_validate(values)
+        except pydantic.ValidationError as error:
+            fault = error.errors()[0]
+            key = ".".join(str(part) for part in fault["loc"])
+            if fault["type"] == "value_error":
+                cause = str(fault["ctx"]["error"])
+                message = f"{key}: {cause}" if key else cause
+            elif fault["type"] == "extra_forbidden":
+                message = unknown("key", key, cls._keys_beside(fault["loc"]))
+            elif fault["type"] == "missing":
+                message = f"{key} is required"
+            else:
+                message = (
+                    f"{key}: {fault['msg'].replace('Input', 'it')}, not {fault['input']!r:.80}"
+                )
+            raise GridnavError(f"{source}: {message}" if source else message) from None
+
+    @classmethod
+    def _keys_beside(cls, location: tuple[int | str, ...]) -> list[str]:
+        model: Any = cls
+        for part in location[:-1]:
+            field = getattr(model, "model_fields", {}).get(part)
+            model = field.annotation if field else None
+        return list(getattr(model, "model_fields", ()))
+
+
+def unknown(what: str, name: str, known: list[str]) -> str:
+    """The message for a name that is not one of `known`."""
+    close = difflib.get_close_matches(name[:80].lower(), known, n=1)
+    hint = f" (did you mean {close[0]!r}?)" if close else ""
+    listed = f"; choose from {', '.join(known)}" if known else "; none is taken here"
+    return f"unknown {what} {name!r:.80}{hint}{listed}"
+
+
+def read_config(name: str | Path) -> dict[str, Any]:
+    """The contents of a TOML file, or of the shipped preset with that name."""
+    presets = {path.stem: path for path in sorted(PRESETS.glob("*.toml"))}
+    path = Path(name)
+    if not path.is_file() and path.parent in (Path(), Path("configs")):
+        path = presets.get(path.name.removesuffix(".toml"), path)
+    if not path.is_file():
+        raise GridnavError(
+            f"no config file {name}; give a TOML file or one of {', '.join(presets)}"
+        )
+    if path.stat().st_size > MAX_CONFIG_BYTES:
+        raise GridnavError(f"{name} is over {MAX_CONFIG_BYTES:,} bytes, too large for a config")
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
+        raise GridnavError(f"{name} can't be read as TOML in UTF-8: {error}") from None

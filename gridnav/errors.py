@@ -1,0 +1,13 @@
+"""The errors that gridnav raises on purpose."""
+
+
+class GridnavError(ValueError):
+    """A mistake that the user can mend. Commands print the message and exit with status 2."""
+
+
+class PolicyError(GridnavError):
+    """A policy raised, or returned something that is not a decision."""
+
+
+class ServiceError(RuntimeError):
+    """An outage that is no fault of the agent's: the episode is not scored, and is retried."""

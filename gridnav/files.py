@@ -1,0 +1,55 @@
+"""Writing files so that a kill or a full disk loses nothing."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import filelock
+
+from gridnav.errors import GridnavError
+
+
+@contextlib.contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turn a failure to write at or under `path` into a message."""
+    try:
+        yield
+    except OSError as error:
+        raise GridnavError(
+            f"can't write to {path}: {error.strerror or error}. All that was stored is kept."
+        ) from error
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    """Replace a file all at once, so that it is never seen half written."""
+    partial = path.with_name(f".{path.name}.partial")
+    with writing(path):
+        try:
+            with partial.open("wb") as file:
+                file.write(
+                    content.encode(errors="replace") if isinstance(content, str) else content
+                )
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def lock_folder(folder: Path) -> Iterator[None]:
+    """Make `folder` if need be, and be its only writer. The lock ends with the process."""
+    lock = filelock.FileLock(folder / ".lock", timeout=0)
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire()
+        except filelock.Timeout:
+            raise GridnavError(
+                f"another process is writing to {folder}; wait for it, or use another folder"
+            ) from None
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,0 +1,1 @@
+"""The maze: move rules and BFS, generation, tiers and splits, file formats."""

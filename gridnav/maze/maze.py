@@ -1,0 +1,131 @@
+"""One maze: its tiles, and where each agent starts and ends."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from gridnav.errors import GridnavError
+from gridnav.limits import MAX_TILES_A_SIDE
+from gridnav.maze.kernel import Array
+from gridnav.maze.moves import TILES_A_MOVE, Position, fill_wall_channels, shortest_route
+
+Moves = Literal["tile", "cell"]
+
+
+def default_max_turns(cells: float) -> int:
+    """The turn limit for a maze of so many cells. It never depends on the optimum."""
+    return max(100, math.ceil(100 * cells / 36))
+
+
+@dataclass(frozen=True, eq=False)
+class Maze:
+    """A rectangular grid of tiles, with wall all around it.
+
+    `walls` is true on wall tiles. `starts` and `goals` hold one tile for each agent, as
+    (row, col) from the top left. Mazes with the same tiles, starts and goals are equal.
+    """
+
+    walls: Array
+    starts: tuple[Position, ...]
+    goals: tuple[Position, ...]
+
+    def __post_init__(self) -> None:
+        walls = np.asarray(self.walls, dtype=bool)
+        if walls.ndim != 2 or max(walls.shape) > MAX_TILES_A_SIDE:
+            raise GridnavError(
+                f"a maze is a 2-D grid of at most {MAX_TILES_A_SIDE} tiles a side, "
+                f"not one of shape {walls.shape}"
+            )
+        if walls.flags.writeable or not walls.flags.c_contiguous:
+            walls = walls.copy()
+            walls.flags.writeable = False
+        object.__setattr__(self, "walls", walls)
+        for name in ("starts", "goals"):
+            tiles = tuple((int(row), int(col)) for row, col in getattr(self, name))
+            object.__setattr__(self, name, tiles)
+            for row, col in tiles:
+                if not (0 <= row < walls.shape[0] and 0 <= col < walls.shape[1]) or walls[row, col]:
+                    raise GridnavError(f"the {name[:-1]} {(row, col)} is not a floor tile")
+            if len(set(tiles)) < len(tiles):
+                raise GridnavError(f"two agents have the same {name[:-1]}")
+        if not self.starts or len(self.starts) != len(self.goals):
+            raise GridnavError("a maze needs one start and one goal for each agent")
+        if any(start == goal for start, goal in zip(self.starts, self.goals, strict=True)):
+            raise GridnavError("a start and its goal must be different tiles")
+
+    def _identity(self) -> tuple[object, ...]:
+        return self.walls.shape, np.packbits(self.walls).tobytes(), self.starts, self.goals
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Maze) and self._identity() == other._identity()
+
+    def __hash__(self) -> int:
+        return hash(self._identity())
+
+    def __str__(self) -> str:
+        """The picture: `#` wall, `.` floor, `S` start, `G` goal."""
+        characters = self.characters()
+        for mark, tiles in (("S", self.starts), ("G", self.goals)):
+            for tile in tiles:
+                characters[tile] = ord(mark)
+        return b"\n".join(map(bytes, characters)).decode()
+
+    def characters(self) -> Array:
+        """The walls and floor as a new array of character codes, to draw on."""
+        return np.where(self.walls, np.uint8(ord("#")), np.uint8(ord(".")))
+
+    @property
+    def has_cells(self) -> bool:
+        """Whether the walls are n cells drawn on 2n+1 tiles each way."""
+        walls = self.walls
+        if walls.shape[0] % 2 == 0 or walls.shape[1] % 2 == 0 or min(walls.shape) < 3:
+            return False
+        border = walls[:: len(walls) - 1].all() and walls[:, :: walls.shape[1] - 1].all()
+        return bool(border and walls[::2, ::2].all() and not walls[1::2, 1::2].any())
+
+    @property
+    def max_turns(self) -> int:
+        """The default turn limit."""
+        height, width = self.walls.shape
+        cells = (height // 2) * (width // 2) if self.has_cells else height * width / 4
+        return default_max_turns(cells)
+
+    def shape(self, moves: Moves = "tile") -> tuple[int, int]:
+        """Positions down and across. Raises if the maze can't be played with these moves."""
+        on_cells = all(row % 2 and col % 2 for row, col in self.starts + self.goals)
+        if moves == "cell" and not (on_cells and self.has_cells):
+            raise GridnavError(
+                "cell moves need n cells drawn on 2n+1 tiles, with the start and the goal on "
+                "cells, and this maze is not like that; play it with tile moves"
+            )
+        stride = TILES_A_MOVE[moves]
+        return self.walls.shape[0] // stride, self.walls.shape[1] // stride
+
+    def wall_channels(self, moves: Moves = "tile") -> Array:
+        """(height, width, 4): whether UP, DOWN, LEFT and RIGHT are blocked from each position."""
+        channels = np.empty((*self.shape(moves), 4), np.uint8)
+        fill_wall_channels(self.walls, TILES_A_MOVE[moves], channels)
+        return channels
+
+    def route(self, moves: Moves = "tile", *, agent: int = 0) -> list[int]:
+        """The actions of one shortest route. Raises if the goal can't be reached."""
+        start, goal = self.starts[agent], self.goals[agent]
+        ends = to_position(start, moves), to_position(goal, moves)
+        route = shortest_route(self.wall_channels(moves), *ends)
+        if not route:
+            raise GridnavError(f"the goal {goal} can't be reached from the start {start}")
+        return list(route.values())
+
+
+def to_position(tile: Position, moves: Moves) -> Position:
+    """A tile's coordinates as an agent with these moves counts them."""
+    stride = TILES_A_MOVE[moves]
+    return tile[0] // stride, tile[1] // stride
+
+
+def to_tile(position: Position, moves: Moves) -> Position:
+    """The tile on which a position is drawn."""
+    stride = TILES_A_MOVE[moves]
+    return (position[0] + 1) * stride - 1, (position[1] + 1) * stride - 1

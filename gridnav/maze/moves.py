@@ -1,0 +1,130 @@
+"""The move rules, for every env, BFS and action mask.
+
+Kernels number positions row by row. Their `walls` have one row for each position, and its first
+four entries say whether UP, DOWN, LEFT and RIGHT are blocked. Moves off the grid must be blocked.
+"""
+
+import numpy as np
+
+from gridnav.maze.kernel import Array, kernel
+
+Position = tuple[int, int]
+
+ACTIONS = ("UP", "DOWN", "LEFT", "RIGHT", "STAY")
+UP, DOWN, LEFT, RIGHT, STAY = range(5)
+OFFSETS = ((-1, 0), (1, 0), (0, -1), (0, 1))
+OPPOSITE = (DOWN, UP, RIGHT, LEFT)
+TILES_A_MOVE = {"tile": 1, "cell": 2}
+UNREACHABLE = -1
+
+
+@kernel
+def offset(width: int, action: int) -> int:
+    """What a move adds to a position's number."""
+    return OFFSETS[action][0] * width + OFFSETS[action][1]
+
+
+@kernel
+def move(walls: Array, width: int, position: int, action: int) -> int:
+    """Where one of the four moves leads: a blocked one leads nowhere."""
+    return position + offset(width, action) * (walls[np.uint32(position), action] == 0)
+
+
+@kernel
+def fill_distances(walls: Array, width: int, source: int, distance: Array, queue: Array) -> int:
+    """Write each position's BFS distance from `source`, and return the greatest.
+
+    `queue` is scratch space, one longer than `distance`.
+    """
+    distance[:] = UNREACHABLE
+    distance[source] = 0
+    queue[0] = source
+    head, tail, steps = 0, 1, 0
+    while head < tail:
+        position = queue[np.uint32(head)]
+        steps = distance[np.uint32(position)]
+        head += 1
+        for action in range(4):
+            # Branch-free, since a maze makes every branch here a coin toss for the processor.
+            # Unsigned indices spare Numba's check for negative ones.
+            target = np.uint32(move(walls, width, position, action))
+            known = distance[target]
+            new = known == UNREACHABLE
+            distance[target] = known + new * (steps + 2)
+            queue[np.uint32(tail)] = target
+            tail += new
+    return steps
+
+
+@kernel
+def fill_wall_channels(tiles: Array, stride: int, channels: Array) -> None:
+    """Write the four wall channels of every position, where a move crosses `stride` tiles."""
+    height, width = tiles.shape
+    for row in range(height // stride):
+        for col in range(width // stride):
+            y, x = (row + 1) * stride - 1, (col + 1) * stride - 1
+            for action in range(4):
+                next_y, next_x = y + OFFSETS[action][0], x + OFFSETS[action][1]
+                inside = 0 <= next_y < height and 0 <= next_x < width
+                channels[row, col, action] = tiles[y, x] | tiles[next_y, next_x] if inside else 1
+
+
+@kernel
+def block_collisions(agents: Array) -> None:
+    """Set `target` back to `position`, and `collided`, for each active agent that is blocked.
+
+    Each round judges all agents before it moves any back, so their order never matters.
+    """
+    while True:
+        settled = True
+        for mine, agent in enumerate(agents):
+            if not agent.active or agent.target == agent.position:
+                continue
+            for theirs, other in enumerate(agents):
+                swap = agent.target == other.position and other.target == agent.position
+                if other.active and theirs != mine and (agent.target == other.target or swap):
+                    agent.collided = True
+                    settled = False
+        if settled:
+            return
+        for agent in agents:
+            if agent.collided:
+                agent.target = agent.position
+
+
+def distances(channels: Array, source: Position) -> Array:
+    """BFS distances from `source` over (height, width, 4 or more) wall channels; -1 if cut off."""
+    height, width, depth = channels.shape
+    distance = np.empty(height * width, np.int32)
+    queue = np.empty(height * width + 1, np.int32)
+    walls = np.ascontiguousarray(channels).reshape(-1, depth)
+    fill_distances(walls, width, source[0] * width + source[1], distance, queue)
+    return distance.reshape(height, width)
+
+
+def neighbour(position: Position, action: int) -> Position:
+    """The position next to `position` in the direction of a move, walls aside."""
+    return position[0] + OFFSETS[action][0], position[1] + OFFSETS[action][1]
+
+
+def open_moves(channels: Array, position: Position) -> dict[int, Position]:
+    """The moves that are not blocked from `position`, and where each leads."""
+    blocked = channels[position].tolist()
+    return {action: neighbour(position, action) for action in range(4) if not blocked[action]}
+
+
+def shortest_route(channels: Array, start: Position, goal: Position) -> dict[Position, int]:
+    """The action at each position of a shortest route, in order; empty if there is none."""
+    distance = distances(channels, goal).tolist()
+    route = {}
+    while (steps := distance[start[0]][start[1]]) > 0:
+        for action, (row, col) in open_moves(channels, start).items():
+            if distance[row][col] < steps:
+                route[start], start = action, (row, col)
+                break
+    return route
+
+
+def manhattan(first: Position, second: Position) -> int:
+    """The distance between two positions if there were no walls."""
+    return abs(first[0] - second[0]) + abs(first[1] - second[1])
