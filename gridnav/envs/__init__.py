@@ -1,0 +1,1 @@
+"""Tensor and text observations, and the Gymnasium, vector and PettingZoo envs."""

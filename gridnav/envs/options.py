@@ -1,0 +1,125 @@
+"""The options of every env, and the part of them that a policy may know."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import Field, InstanceOf, field_validator, model_validator
+
+from gridnav.config import Options, unknown
+from gridnav.errors import GridnavError
+from gridnav.limits import MAX_TILES_A_SIDE, MAX_TURNS
+from gridnav.maze.formats import read_mazes
+from gridnav.maze.maze import Maze, Moves
+from gridnav.maze.recipe import Recipe
+
+View = Literal["full", "local"]
+Encoding = Literal["tensor", "text", "places"]
+
+GOAL_WEIGHT = 1.0
+EFFICIENCY_WEIGHT = 0.5
+
+
+class Reward(Options):
+    """The terms of the reward. With the defaults, an episode's rewards sum to its score."""
+
+    goal: float = GOAL_WEIGHT
+    efficiency: float = EFFICIENCY_WEIGHT
+    step_penalty: float = 0.0
+    wall_penalty: float = 0.0
+    collision_penalty: float = 0.0
+    shaping: float = 0.0  # for each step nearer the goal by BFS, which is privileged information
+
+
+REWARDS = {
+    "score": Reward(),
+    "penalties": Reward(efficiency=0, step_penalty=0.01, wall_penalty=0.5),
+    "shaped": Reward(efficiency=0, step_penalty=0.01, wall_penalty=0.1, shaping=0.1),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setting:
+    """What a policy may know of a task before it plays. It is the same for every episode.
+
+    All but `game` and `encodings` describe mazes. `shapes` holds each observation's height and
+    width.
+    """
+
+    game: str = "maze"
+    encodings: tuple[Encoding, ...] = ("tensor", "text", "places")
+    view: View = "full"
+    view_radius: int = 0
+    moves: Moves = "tile"
+    num_agents: int = 1
+    collisions: Literal["block", "none"] = "block"
+    shapes: frozenset[tuple[int, int]] = frozenset()
+
+
+class EnvOptions(Recipe):
+    """How mazes are made or where they come from, and how they are played."""
+
+    mazes: tuple[InstanceOf[Maze], ...] = Field(default=(), exclude=True, repr=False)
+    max_turns: int | None = Field(default=None, ge=1, le=MAX_TURNS)
+    moves: Moves = "tile"
+    view: View = "full"
+    view_radius: int = Field(default=0, ge=0, le=MAX_TILES_A_SIDE)
+    collisions: Literal["block", "none"] = "block"
+    reward: Reward = Reward()
+    extra_actions: bool = False
+
+    @field_validator("reward", mode="before")
+    @classmethod
+    def _look_up_reward(cls, reward: Any) -> Any:
+        if isinstance(reward, str) and reward not in REWARDS:
+            raise GridnavError(unknown("reward", reward, list(REWARDS)))
+        return REWARDS[reward] if isinstance(reward, str) else reward
+
+    @field_validator("mazes", mode="before")
+    @classmethod
+    def _read_files(cls, sources: Any) -> list[Any]:
+        return [
+            maze
+            for source in (sources if isinstance(sources, list | tuple) else [sources])
+            for maze in (read_mazes(source) if isinstance(source, str | Path) else [source])
+        ]
+
+    @model_validator(mode="after")
+    def _seat_the_given_mazes(self) -> Self:
+        if self.mazes and "num_agents" not in self.model_fields_set:
+            vars(self)["num_agents"] = len(self.mazes[0].starts)
+        return self
+
+    def check_mazes(self, *, source: str = "mazes") -> None:
+        """Raise unless every given maze can be played with these options."""
+        for number, maze in enumerate(self.mazes, 1):
+            try:
+                if len(maze.starts) != self.num_agents:
+                    raise GridnavError(f"it seats {len(maze.starts)}, not {self.num_agents} agents")
+                maze.shape(self.moves)
+            except GridnavError as error:
+                raise GridnavError(f"{source}, maze {number}: {error}") from None
+
+    def shapes(self) -> frozenset[tuple[int, int]]:
+        """The height and width, in positions, of every maze that can come up."""
+        if self.mazes:
+            return frozenset(maze.shape(self.moves) for maze in self.mazes)
+        if self.moves == "cell":
+            return frozenset(self.maze_sizes)
+        return frozenset((2 * rows + 1, 2 * cols + 1) for rows, cols in self.maze_sizes)
+
+    def padded_shape(self) -> tuple[int, int]:
+        """The smallest height and width that hold every maze."""
+        heights, widths = zip(*self.shapes(), strict=True)
+        return max(heights), max(widths)
+
+    def setting(self, shapes: frozenset[tuple[int, int]]) -> Setting:
+        """These options as a policy is told them, with observations of the given shapes."""
+        return Setting(
+            view=self.view,
+            view_radius=self.view_radius,
+            moves=self.moves,
+            num_agents=self.num_agents,
+            collisions=self.collisions,
+            shapes=shapes,
+        )

@@ -1,0 +1,97 @@
+"""The Gymnasium env."""
+
+import operator
+from typing import Any, SupportsIndex
+
+import gymnasium
+from gymnasium import spaces
+
+from gridnav.envs.engine import LEAVE
+from gridnav.envs.render import RENDER_FPS, RENDER_MODES, check_render_mode, render
+from gridnav.envs.world import EnvWorld
+from gridnav.errors import GridnavError
+from gridnav.maze.kernel import Array
+from gridnav.maze.maze import Maze
+from gridnav.maze.moves import ACTIONS
+
+
+def check_action(action: SupportsIndex, count: int) -> int:
+    """`action` as an int, if it is one of the first `count` actions."""
+    try:
+        number = operator.index(action)
+    except TypeError:
+        number = -1
+    if not 0 <= number < count:
+        names = [*ACTIONS, "an illegal move", "giving up"][:count]
+        listed = ", ".join(f"{index} ({name})" for index, name in enumerate(names))
+        hint = "; for an LLM's failures, make the env with extra_actions=True"
+        raise GridnavError(
+            f"an action is one of {listed}, not {action!r:.80}{hint * (count <= number <= LEAVE)}"
+        )
+    return number
+
+
+class MazeEnv(gymnasium.Env[Array, int]):
+    """One agent finds its way through a new maze in each episode.
+
+    Actions: 0 to 3 are UP, DOWN, LEFT and RIGHT. A move into a wall costs a turn.
+    Observations: uint8 (height, width, 8): four wall channels, then agent, goal, start, visible.
+    Rewards: by default, the episode's score on reaching the goal.
+    End: the goal terminates, and `max_turns` truncates.
+    Arguments: see docs/environment.md. `reset(options={"maze": maze})` plays a given maze.
+    """
+
+    metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
+
+    def __init__(self, *, render_mode: str | None = None, **options: Any) -> None:
+        self.render_mode = check_render_mode(render_mode)
+        self._world = EnvWorld(options)
+        self._ended = True
+        self._optimal_steps = 0
+        self.setting = self._world.setting
+        self.observation_space = self._world.new_space()
+        self.action_space = spaces.Discrete(self._world.num_actions)  # type: ignore[assignment]
+
+    @property
+    def maze(self) -> Maze:
+        """The maze in play, for analysis. It is not for a policy's eyes."""
+        return self._world.maze(0)
+
+    @property
+    def max_turns(self) -> int:
+        """This episode's turn limit."""
+        return int(self._world.state.games["max_turns"][0])
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Array, dict[str, Any]]:
+        super().reset(seed=seed)
+        self._ended = True
+        if seed is not None:
+            self._world.seed(0, seed)
+        self._world.reset(0, options)
+        self._ended = False
+        self._optimal_steps = int(self._world.state.seats[0, 0]["optimal_steps"])
+        return self._show(*self._world.observe())
+
+    def step(self, action: int) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        if self._ended:
+            raise gymnasium.error.ResetNeeded("no episode is under way; call reset() first")
+        world = self._world
+        world.actions[0, 0] = check_action(action, world.num_actions)
+        observation, info = self._show(*world.step())
+        reward, terminated, truncated = world.rewards.item(), False, False
+        if not world.active.item():
+            self._ended = True
+            terminated, truncated = world.terminated.item(), world.truncated.item()
+            info |= world.scores(0, 0)
+        return observation, reward, terminated, truncated, info
+
+    def _show(self, observations: Array, masks: Array) -> tuple[Array, dict[str, Any]]:
+        if self.render_mode == "human":
+            self.render()
+        info = {"action_mask": masks[0, 0], "optimal_steps": self._optimal_steps}
+        return observations[0, 0], info
+
+    def render(self) -> Any:
+        return render(self.render_mode, self.maze, self._world.agent_tiles(0))

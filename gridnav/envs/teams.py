@@ -1,0 +1,159 @@
+"""The PettingZoo envs."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import AECEnv, ParallelEnv
+from pettingzoo.utils.conversions import parallel_to_aec
+
+from gridnav.envs.render import RENDER_FPS, RENDER_MODES, check_render_mode, render
+from gridnav.envs.single import check_action
+from gridnav.envs.text import TextStyle, describe, text_space
+from gridnav.envs.world import EnvWorld
+from gridnav.errors import GridnavError
+from gridnav.maze.kernel import Array
+from gridnav.maze.maze import Maze, to_position
+
+Infos = dict[str, dict[str, Any]]
+
+
+class MazeParallelEnv(ParallelEnv[str, Any, int]):
+    """Several agents cross one maze at once, each to its own goal.
+
+    Actions: 0 to 4 are UP, DOWN, LEFT, RIGHT and STAY. A wall hit or a collision costs the turn.
+    Observations: uint8 (height, width, 11): a single agent's channels, then the other agents,
+        their goals, and the agent's own rank. With `text`, the text made from that.
+    Rewards: by default, each agent's own score on reaching its goal.
+    End: its goal terminates an agent, which leaves; `max_turns` truncates all who are left.
+    Arguments: see docs/teams.md. `text` is True or a TextStyle.
+    """
+
+    metadata = {  # noqa: RUF012
+        "name": "gridnav_maze_v0",
+        "render_modes": RENDER_MODES,
+        "render_fps": RENDER_FPS,
+        "is_parallelizable": True,
+    }
+
+    def __init__(
+        self, *, text: bool | TextStyle = False, render_mode: str | None = None, **options: Any
+    ) -> None:
+        self.render_mode = check_render_mode(render_mode)
+        defaults = {} if options.get("mazes") else {"maze_sizes": "hard", "num_agents": 4}
+        world = self._world = EnvWorld(defaults | options, team=True)
+        self.setting = world.setting
+        self._style = TextStyle() if text is True else text or None
+        self._seats = {f"agent_{seat}": seat for seat in range(world.options.num_agents)}
+        self.possible_agents = list(self._seats)
+        self.agents = []
+        # Each agent gets its own spaces, since each space has its own random stream.
+        self.observation_spaces = {
+            agent: text_space(self.setting, self._style) if self._style else world.new_space()
+            for agent in self._seats
+        }
+        self.action_spaces = {agent: spaces.Discrete(world.num_actions) for agent in self._seats}
+        high = np.ones((*world.shape, 6), np.uint8)
+        high[..., 4:] = len(self._seats)
+        self.state_space = spaces.Box(np.zeros_like(high), high, dtype=np.uint8)
+        self._optimal_steps: list[int] = []
+
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Space[Any]:
+        return self.action_spaces[agent]
+
+    @property
+    def maze(self) -> Maze:
+        """The maze in play, for analysis. It is not for a policy's eyes."""
+        return self._world.maze(0)
+
+    @property
+    def max_turns(self) -> int:
+        """This episode's turn limit."""
+        return int(self._world.state.games["max_turns"][0])
+
+    def reset(
+        self, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[dict[str, Any], Infos]:
+        self.agents = []
+        if seed is not None:
+            self._world.seed(0, seed)
+        self._world.reset(0, options)
+        self.agents = list(self.possible_agents)
+        self._optimal_steps = self._world.state.seats["optimal_steps"][0].tolist()
+        return self._show(*self._world.observe())
+
+    def step(
+        self, actions: Mapping[str, int]
+    ) -> tuple[dict[str, Any], dict[str, float], dict[str, bool], dict[str, bool], Infos]:
+        world, seats, agents = self._world, self._seats, self.agents
+        if not agents:
+            raise gymnasium.error.ResetNeeded("no episode is under way; call reset() first")
+        if actions.keys() != set(agents):
+            raise GridnavError(self._wrong_agents(actions))
+        chosen = [0] * len(seats)
+        for agent in agents:
+            chosen[seats[agent]] = check_action(actions[agent], world.num_actions)
+        world.actions[0] = chosen
+        observations, infos = self._show(*world.step())
+        (paid,), (arrived,) = world.rewards.tolist(), world.terminated.tolist()
+        (late,) = world.truncated.tolist()
+        rewards, terminations, truncations, self.agents = {}, {}, {}, []
+        for agent in agents:
+            seat = seats[agent]
+            rewards[agent], terminations[agent] = paid[seat], arrived[seat]
+            truncations[agent] = late[seat]
+            if arrived[seat] or late[seat]:
+                infos[agent] |= world.scores(0, seat)
+                infos[agent]["collisions"] = int(world.state.seats["collisions"][0, seat])
+            else:
+                self.agents.append(agent)
+        return observations, rewards, terminations, truncations, infos
+
+    def _wrong_agents(self, actions: Mapping[str, int]) -> str:
+        playing = f"give one action for each of {', '.join(self.agents)}"
+        for agent in actions:
+            if agent not in self.agents:
+                cause = "has left the maze" if agent in self._seats else "is not an agent"
+                return f"{agent!r:.80} {cause}; {playing}"
+        return f"{next(a for a in self.agents if a not in actions)} has no action; {playing}"
+
+    def _show(self, tensors: Array, masks: Array) -> tuple[dict[str, Any], Infos]:
+        if self.render_mode == "human":
+            self.render()
+        tensors, masks, style = tensors[0], masks[0], self._style
+        observations, infos = {}, {}
+        for agent in self.agents:
+            seat = self._seats[agent]
+            tensor = tensors[seat]
+            observations[agent] = describe(tensor, self.setting.moves, style) if style else tensor
+            infos[agent] = {"action_mask": masks[seat], "optimal_steps": self._optimal_steps[seat]}
+        return observations, infos
+
+    def state(self) -> Array:
+        """The whole game, whatever the view: four wall channels, then agents and goals by rank."""
+        world, moves = self._world, self.setting.moves
+        goals = self.maze.goals
+        state = np.zeros(self.state_space.shape, np.uint8)
+        state[..., :4] = world.state.scenery[0, ..., :4]
+        for seat in np.flatnonzero(~world.terminated[0]).tolist():
+            state[(*world.position(0, seat), 4)] = seat + 1
+            state[(*to_position(goals[seat], moves), 5)] = seat + 1
+        return state
+
+    def render(self) -> Any:
+        return render(self.render_mode, self.maze, self._world.agent_tiles(0))
+
+
+def parallel_env(**options: Any) -> MazeParallelEnv:
+    """The multi-agent maze, with PettingZoo's parallel API. By default, four agents on hard."""
+    return MazeParallelEnv(**options)
+
+
+def aec_env(**options: Any) -> AECEnv[str, Any, int]:
+    """The same game with PettingZoo's turn-taking API: the moves happen once all have chosen."""
+    return parallel_to_aec(MazeParallelEnv(**options))

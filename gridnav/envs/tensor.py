@@ -1,0 +1,55 @@
+"""The channels of the tensor observation, and how to read them."""
+
+from enum import IntEnum
+
+import numpy as np
+from gymnasium import spaces
+
+from gridnav.maze.kernel import Array
+from gridnav.maze.moves import Position
+
+
+class Channel(IntEnum):
+    """The last axis of a tensor observation. The first four say whether that move is blocked.
+
+    The last three are a team's. They hold ranks, counted from 1: of another agent where it
+    stands, of another agent on its goal, and the agent's own where it stands.
+    """
+
+    UP, DOWN, LEFT, RIGHT = 0, 1, 2, 3
+    AGENT, GOAL, START, VISIBLE = 4, 5, 6, 7
+    OTHERS, OTHER_GOALS, RANK = 8, 9, 10
+
+
+# As plain numbers, which kernels and NumPy take faster.
+AGENT, GOAL, START, VISIBLE, OTHERS, OTHER_GOALS, RANK = map(int, list(Channel)[4:])
+SOLO_CHANNELS, TEAM_CHANNELS = OTHERS, len(Channel)
+
+
+def tensor_space(shape: tuple[int, int], channels: int, agents: int) -> spaces.Box:
+    """The space of observations with this height and width."""
+    high = np.ones((*shape, channels), np.uint8)
+    high[..., SOLO_CHANNELS:] = agents
+    return spaces.Box(np.zeros_like(high), high, dtype=np.uint8)
+
+
+def locate(tensor: Array, channel: int) -> Position:
+    """Where the agent, the goal or the start is."""
+    return divmod(int(tensor[..., channel].argmax()), tensor.shape[1])
+
+
+def ranked(tensor: Array, channel: int) -> dict[int, Position]:
+    """The other agents, or their goals, by rank. Empty for a single agent's tensor."""
+    if tensor.shape[2] <= channel:
+        return {}
+    plane = tensor[..., channel]
+    found = {int(plane[row, col]): (row, col) for row, col in np.argwhere(plane).tolist()}
+    return dict(sorted(found.items()))
+
+
+def crop(tensor: Array) -> Array:
+    """The tensor without its padding, which is wall that is not visible."""
+    if tensor[-1, -1, VISIBLE] or not tensor[-1, -1, 0]:
+        return tensor
+    inside = (tensor[..., VISIBLE] == 1) | (tensor[..., 0] == 0)
+    return tensor[: inside[:, 0].sum(), : inside[0].sum()]

@@ -1,0 +1,177 @@
+"""The engine's state behind a small Python interface, shared by every env and the runner."""
+
+import secrets
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from gridnav.envs import engine
+from gridnav.envs.options import EnvOptions
+from gridnav.envs.scores import SCORES
+from gridnav.envs.tensor import SOLO_CHANNELS, TEAM_CHANNELS, tensor_space
+from gridnav.errors import GridnavError
+from gridnav.limits import MAX_OBSERVATION_BYTES
+from gridnav.maze.generator import BLUEPRINT, generate
+from gridnav.maze.kernel import Array
+from gridnav.maze.maze import Maze, to_tile
+from gridnav.maze.moves import TILES_A_MOVE, UNREACHABLE, Position
+from gridnav.maze.rng import below, open_draw, stream_key
+
+NO_BLUEPRINTS = np.empty(0, BLUEPRINT)
+
+
+class World:
+    """`games` mazes in play, each with the options' number of agents.
+
+    With `team`, observations have the team channels and masks have STAY. Observations are
+    (games, agents, height, width, channels) and masks (games, agents, actions), always new arrays.
+    """
+
+    def __init__(
+        self, options: EnvOptions, shape: tuple[int, int], *, games: int = 1, team: bool = False
+    ) -> None:
+        agents, channels = options.num_agents, TEAM_CHANNELS if team else SOLO_CHANNELS
+        if agents > 1 and not team:
+            raise GridnavError("this env has one agent; for more, use gridnav.parallel_env")
+        if games * agents * shape[0] * shape[1] * channels > MAX_OBSERVATION_BYTES:
+            raise GridnavError(
+                f"one step's observations would pass {MAX_OBSERVATION_BYTES:,} bytes; "
+                "use fewer envs or agents, or smaller mazes"
+            )
+        self.options = options
+        self.shape = shape
+        self.actions = np.zeros((games, agents), np.int64)
+        self._observations_shape = (games, agents, *shape, channels)
+        self.num_actions = engine.LEAVE + 1 if options.extra_actions else 5 if team else 4
+        self._masks_shape = (games, agents, self.num_actions)
+        self._loaded: dict[int, Maze] = {}
+        rules = (
+            *vars(options.reward).values(),
+            *(TILES_A_MOVE[options.moves], options.view_radius, options.max_turns or 0),
+            *(options.view == "local", options.collisions == "block"),
+        )
+        self.state = engine.State(
+            rules=np.array([rules], engine.RULES),
+            games=np.zeros(games, engine.GAME),
+            seats=np.zeros((games, agents), engine.SEAT),
+            scenery=np.zeros((games, *shape, channels), np.uint8),
+            distance=np.empty((games, agents, shape[0] * shape[1]), np.int32),
+        )
+        self.state.games["over"] = True
+        self._view_seats()
+
+    def _view_seats(self) -> None:
+        """Live (games, agents) views of what is read at every step."""
+        seats = self.state.seats
+        self.rewards, self.active = seats["reward"], seats["active"]
+        self.terminated, self.truncated = seats["terminated"], seats["truncated"]
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        vars(self).update(attributes)
+        self._view_seats()  # pickling and deepcopy turn views into copies
+
+    def load(self, game: int, maze: Maze) -> None:
+        """Begin an episode on a given maze."""
+        height, width = maze.shape(self.options.moves)
+        if height > self.shape[0] or width > self.shape[1]:
+            raise GridnavError(
+                f"this maze has {height}x{width} positions, and the env's observations only "
+                f"{self.shape[0]}x{self.shape[1]}; make the env with mazes=[maze]"
+            )
+        if len(maze.starts) != self.options.num_agents:
+            raise GridnavError(
+                f"this maze is for {len(maze.starts)} agents, not {self.options.num_agents}"
+            )
+        ends = np.array(list(zip(maze.starts, maze.goals, strict=True)))
+        engine.load(self.state, game, maze.walls.copy(), ends, maze.max_turns)
+        self._loaded[game] = maze
+        for agent, steps in enumerate(self.state.seats[game]["optimal_steps"].tolist()):
+            if steps == UNREACHABLE:
+                self.state.games["over"][game] = True
+                maze.route(agent=agent)  # raises, naming the start and the goal
+
+    def blank(self) -> tuple[Array, Array]:
+        """New arrays for observations and masks."""
+        return np.empty(self._observations_shape, np.uint8), np.empty(self._masks_shape, np.int8)
+
+    def observe(self) -> tuple[Array, Array]:
+        """Every agent's observation and action mask."""
+        observations, masks = self.blank()
+        engine.paint(self.state, observations, masks, 0, len(masks))
+        return observations, masks
+
+    def step(self) -> tuple[Array, Array]:
+        """Play `self.actions`, which the caller has checked, and observe."""
+        observations, masks = self.blank()
+        engine.step(self.state, NO_BLUEPRINTS, self.actions, observations, masks, 0, len(masks))
+        return observations, masks
+
+    def position(self, game: int, agent: int) -> Position:
+        """Where an agent is, in positions."""
+        return divmod(int(self.state.seats[game, agent]["position"]), self.shape[1])
+
+    def scores(self, game: int, agent: int) -> dict[str, float]:
+        """An agent's scores, once its episode has ended."""
+        seat = self.state.seats[game, agent]
+        return {name: float(seat[name]) for name in SCORES}
+
+
+class EnvWorld(World):
+    """A world that supplies its own mazes: one seeded stream for each game."""
+
+    def __init__(self, options: dict[str, Any], *, games: int = 1, team: bool = False) -> None:
+        parsed = EnvOptions.parse(options)
+        parsed.check_mazes()
+        super().__init__(parsed, parsed.padded_shape(), games=games, team=team)
+        self.blueprints = NO_BLUEPRINTS if parsed.mazes else parsed.blueprints()
+        self.setting = parsed.setting(frozenset({self.shape}))
+        self._draws_when_loaded: dict[int, int] = {}
+        for game in range(games):
+            self.seed(game, secrets.randbits(64))
+
+    def new_space(self) -> spaces.Box:
+        """The space of one agent's observations."""
+        return tensor_space(self.shape, self._observations_shape[-1], self.options.num_agents)
+
+    def seed(self, game: int, seed: int) -> None:
+        """Restart one game's stream."""
+        self.state.games["key"][game] = stream_key(seed)
+        self.state.games["draws"][game] = 0
+
+    def reset(self, game: int, options: dict[str, Any] | None = None) -> None:
+        """Begin an episode on `options["maze"]`, or else on the stream's next maze."""
+        record = self.state.games[game]
+        maze = options.get("maze") if options else None
+        if maze is not None and not isinstance(maze, Maze):
+            raise GridnavError(f'options["maze"] must be a gridnav.Maze, not {maze!r:.80}')
+        if maze is None and self.options.mazes:
+            counter = open_draw(record["key"], record["draws"])
+            maze = self.options.mazes[below(counter, len(self.options.mazes))]
+            record["draws"] += 1
+        if maze is None:
+            self._draws_when_loaded.pop(game, None)
+            record["over"] = True
+            engine.deal(self.state, self.blueprints, game, game + 1)
+        else:
+            self.load(game, maze)
+            self._draws_when_loaded[game] = int(record["draws"])
+
+    def maze(self, game: int) -> Maze:
+        """The maze in play. A generated one is drawn again, so that stepping keeps no copy."""
+        record = self.state.games[game]
+        if not record["height"]:
+            raise GridnavError("there is no maze before the first reset()")
+        if self._draws_when_loaded.get(game) == record["draws"]:
+            return self._loaded[game]
+        _, tiles, ends = generate(self.blueprints, record["key"], record["draws"] - 1)
+        return Maze(tiles, *ends.swapaxes(0, 1).tolist())
+
+    def agent_tiles(self, game: int) -> dict[int, Position]:
+        """The tile of each agent to draw: those still in the maze, or the only one."""
+        seats = self.state.seats[game]
+        return {
+            agent: to_tile(self.position(game, agent), self.options.moves)
+            for agent, seat in enumerate(seats)
+            if len(seats) == 1 or not seat["terminated"]
+        }
