@@ -1,0 +1,1 @@
+"""The policy protocol, the search agents, and the specs that name agents."""

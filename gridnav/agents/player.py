@@ -1,0 +1,85 @@
+"""How a policy meets a maze: in the runner, or in a loop of the user's own."""
+
+from typing import Any
+
+from gridnav.agents.policy import Briefing, Decision, Policy, Turn, decide
+from gridnav.envs.engine import ILLEGAL, LEAVE
+from gridnav.envs.instructions import COLLIDED, HIT_WALL, instructions
+from gridnav.envs.options import Setting
+from gridnav.envs.tensor import AGENT, SOLO_CHANNELS, crop, locate
+from gridnav.envs.text import encode
+from gridnav.maze.kernel import Array
+from gridnav.maze.moves import ACTIONS, STAY
+
+MOVES = ACTIONS[:STAY]
+# By choice, or by kind where there is none.
+ACTION_NUMBERS = {name: number for number, name in enumerate(ACTIONS)} | {
+    "unusable": STAY,
+    "cut_off": STAY,
+    "illegal": ILLEGAL,
+    "give_up": LEAVE,
+}
+
+
+def maze_instructions(policy: Policy, setting: Setting, max_turns: int) -> str:
+    """The rules as this policy is told them."""
+    team = policy.team_aware and setting.num_agents > 1
+    return instructions(setting, policy.text_style, max_turns, team=team)
+
+
+def present(policy: Policy, setting: Setting, tensor: Array) -> tuple[Any, tuple[str, ...]]:
+    """The observation as this policy reads it, and its choices."""
+    choices: tuple[str, ...] = MOVES
+    if tensor.shape[2] > SOLO_CHANNELS:
+        if policy.team_aware and setting.num_agents > 1:
+            choices = ACTIONS
+        else:
+            tensor = tensor[..., :SOLO_CHANNELS].copy()
+    if policy.encoding is None:
+        return None, choices
+    return encode(tensor, policy.encoding, setting, policy.text_style), choices
+
+
+class Player:
+    """One episode of a policy in a maze env that the caller steps.
+
+    `setting` and `max_turns` are the env's. A policy that can fail to name a move, as an LLM can,
+    needs an env made with `extra_actions=True`, since no move is ever played in a missing one's
+    place. `decisions` holds what it has decided so far.
+    """
+
+    def __init__(self, policy: Policy, setting: Setting, max_turns: int, *, seed: int = 0) -> None:
+        policy.check(setting)
+        policy.load()
+        self.decisions: list[Decision] = []
+        self._policy, self._setting = policy, setting
+        self._memory = policy.start(
+            Briefing(
+                instructions=maze_instructions(policy, setting, max_turns),
+                max_turns=max_turns,
+                seed=seed,
+                setting=setting,
+            )
+        )
+        self._last: tuple[Array, int] | None = None
+
+    def act(self, observation: Array) -> int:
+        """The action to give the env, from its tensor observation."""
+        tensor = crop(observation)
+        told = feedback(*self._last, tensor) if self._last else ""
+        turn = Turn(self._memory, *present(self._policy, self._setting, tensor), told)
+        (decision,) = decide(self._policy, [turn])
+        self.decisions.append(decision)
+        action = ACTION_NUMBERS[decision.choice or decision.kind]
+        self._last = tensor, action
+        return action
+
+
+def feedback(before: Array, action: int, after: Array) -> str:
+    """Why a move failed, told from the observations on either side of it."""
+    if action >= STAY:
+        return ""
+    here = locate(before, AGENT)
+    if after[here][AGENT] == 0:
+        return ""
+    return HIT_WALL if before[here][action] else COLLIDED

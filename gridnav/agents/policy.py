@@ -1,0 +1,172 @@
+"""The one protocol that search, RL and LLM agents all follow."""
+
+import operator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, get_args
+
+from gridnav.envs.options import Encoding, Setting
+from gridnav.envs.text import TextStyle
+from gridnav.errors import GridnavError, PolicyError
+
+Kind = Literal["choice", "unusable", "cut_off", "illegal", "give_up"]
+Message = dict[str, Any]
+
+_WITHOUT_A_CHOICE = get_args(Kind)[1:]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Usage:
+    """What calls to a model took. `cost` is in the prices' currency, or None without prices."""
+
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    latency: float = 0.0
+    cost: float | None = None
+
+    def __add__(self, other: "Usage") -> "Usage":
+        priced = self.cost is not None or other.cost is not None
+        return Usage(
+            calls=self.calls + other.calls,
+            input_tokens=self.input_tokens + other.input_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+            latency=self.latency + other.latency,
+            cost=(self.cost or 0.0) + (other.cost or 0.0) if priced else None,
+        )
+
+
+@dataclass(slots=True)
+class Decision:
+    """One of the turn's choices, or the kind of failure that stands in its place.
+
+    `unusable` and `cut_off` cost the turn, `illegal` also counts as a wall hit, and `give_up`
+    ends the seat's episode without using a turn. `transcript` holds the chat messages that are
+    new this turn, and `note` says why the agent gave up.
+    """
+
+    choice: str | None = None
+    kind: Kind = "choice"
+    usage: Usage | None = None
+    transcript: Sequence[Message] = ()
+    note: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Briefing:
+    """All that a policy is told before an episode. The seed says nothing of the maze."""
+
+    instructions: str
+    max_turns: int
+    seed: int
+    setting: Setting
+
+
+class Turn(NamedTuple):
+    """One seat's turn. `feedback` says in words why its last move failed, or is empty."""
+
+    memory: Any
+    observation: Any
+    choices: tuple[str, ...]
+    feedback: str = ""
+
+
+class Policy(ABC):
+    """An agent. All that it learns during an episode belongs in that episode's memory."""
+
+    encoding: Encoding | None = "tensor"
+    """How observations are given to it. With None, it gets none."""
+    text_style = TextStyle()
+    team_aware = False
+    """Whether it reads the team channels and may STAY. If not, it plays as if it were alone."""
+    batch_size = 1
+    """The most turns that one `act` call takes."""
+    concurrency = 1
+    """How many `act` calls run at once by default. With 1, no two ever do."""
+    lacks_price = False
+    """Whether it spends tokens of unknown cost, so that a cap on cost can't be kept."""
+
+    def check(self, setting: Setting) -> None:
+        """Raise a GridnavError if it can't play in this setting."""
+        if self.encoding is not None and self.encoding not in setting.encodings:
+            raise GridnavError(
+                f"it reads {self.encoding} observations, and {setting.game} has only "
+                f"{' and '.join(setting.encodings)}"
+            )
+
+    def load(self) -> None:  # noqa: B027
+        """Get ready to play, if not yet ready. Raise ServiceError if a model can't be had."""
+
+    def describe(self) -> dict[str, Any]:
+        """All that affects its play, as JSON, with no secret in it. Called after `load`."""
+        return {"policy": type(self).__name__}
+
+    def start(self, briefing: Briefing) -> Any:
+        """A fresh memory for one seat in one episode."""
+        return None
+
+    @abstractmethod
+    def act(self, turns: Sequence[Turn]) -> Sequence[Decision]:
+        """One decision for each turn. Raise ServiceError in an outage."""
+
+    def finish(self, turn: Turn) -> Sequence[Message] | None:
+        """See the final observation. Any messages returned end the transcript."""
+        return None
+
+    def close(self) -> None:  # noqa: B027
+        """Release what `load` took."""
+
+    @staticmethod
+    def from_function(
+        function: Callable[[Any], int | str | Decision], *, encoding: Encoding = "tensor"
+    ) -> "Policy":
+        """A policy with no memory, from a function of the observation.
+
+        The function returns a choice, its index, or a Decision.
+        """
+        return _FunctionPolicy(function, encoding)
+
+
+class _FunctionPolicy(Policy):
+    def __init__(self, function: Callable[[Any], Any], encoding: Encoding) -> None:
+        self.function = function
+        self.encoding = encoding
+
+    def describe(self) -> dict[str, Any]:
+        return {"policy": getattr(self.function, "__qualname__", type(self.function).__name__)}
+
+    def act(self, turns: Sequence[Turn]) -> list[Decision]:
+        return [_as_decision(self.function(turn.observation), turn.choices) for turn in turns]
+
+
+def _as_decision(answer: Any, choices: tuple[str, ...]) -> Decision:
+    if isinstance(answer, Decision):
+        return answer
+    if hasattr(answer, "__index__") and 0 <= operator.index(answer) < len(choices):
+        return Decision(choices[answer])
+    return Decision(answer)
+
+
+def decide(policy: Policy, turns: Sequence[Turn]) -> Sequence[Decision]:
+    """`policy.act(turns)`, or a PolicyError if that is not one valid decision for each turn."""
+    decisions = policy.act(turns)
+    if not isinstance(decisions, list | tuple) or len(decisions) != len(turns):
+        raise PolicyError(
+            f"act() must return a list of {len(turns)} decisions, not {decisions!r:.200}"
+        )
+    for turn, decision in zip(turns, decisions, strict=True):
+        if not isinstance(decision, Decision):
+            raise PolicyError(f"act() must return gridnav.Decision objects, not {decision!r:.200}")
+        if decision.kind == "choice":
+            if not isinstance(decision.choice, str) or decision.choice not in turn.choices:
+                raise PolicyError(
+                    f"the policy chose {decision.choice!r:.200}, which is not one of "
+                    f"{', '.join(turn.choices):.400}"
+                )
+        elif decision.kind not in _WITHOUT_A_CHOICE or decision.choice is not None:
+            raise PolicyError(
+                f"a decision has a choice, or else a kind out of {', '.join(_WITHOUT_A_CHOICE)}; "
+                f"{decision!r:.200} is neither"
+            )
+    return decisions

@@ -1,0 +1,89 @@
+"""Search agents. Like every agent, they know only what their observations have shown."""
+
+import heapq
+from abc import abstractmethod
+
+from gridnav.agents.policy import Briefing
+from gridnav.agents.walker import Walker
+from gridnav.agents.wall_map import WallMap
+from gridnav.envs.tensor import GOAL, locate
+from gridnav.maze.kernel import Array
+from gridnav.maze.moves import Position, manhattan, open_moves, shortest_route
+
+Route = dict[Position, int]
+
+
+class _Planner(Walker):
+    """Follows a shortest route on its own map, and plans again when a new wall cuts it."""
+
+    def __init__(self, briefing: Briefing) -> None:
+        super().__init__(briefing)
+        self._map: WallMap | None = None
+        self._route: Route = {}
+
+    def move(self, tensor: Array, here: Position) -> int | None:
+        if self.setting.view == "local":
+            self._map = self._map or WallMap(tensor.shape, self.setting.moves)
+            news, tensor = self._map.update(tensor), self._map.tensor
+            if news and any(tensor[place][action] for place, action in self._route.items()):
+                self._route = {}
+        if here not in self._route:
+            self._route = self.search(tensor, here, locate(tensor, GOAL))
+        return self._route.get(here)
+
+    @staticmethod
+    @abstractmethod
+    def search(walls: Array, start: Position, goal: Position) -> Route:
+        """The action at each position of a shortest route; empty if there is none."""
+
+
+class BreadthFirst(_Planner):
+    """Plans by breadth-first search."""
+
+    search = staticmethod(shortest_route)
+
+
+class AStar(_Planner):
+    """Plans by A* with the Manhattan distance, taking the nearer to the goal of two equals."""
+
+    @staticmethod
+    def search(walls: Array, start: Position, goal: Position) -> Route:
+        frontier = [(0, 0, 0, start)]
+        costs = {start: 0}
+        arrivals: dict[Position, tuple[Position, int]] = {}
+        while frontier:
+            _, _, cost, position = heapq.heappop(frontier)
+            if position == goal:
+                break
+            if cost > costs[position]:
+                continue
+            for action, there in open_moves(walls, position).items():
+                if there not in costs or cost + 1 < costs[there]:
+                    costs[there], arrivals[there] = cost + 1, (position, action)
+                    gap = manhattan(there, goal)
+                    heapq.heappush(frontier, (cost + 1 + gap, gap, cost + 1, there))
+        route = {}
+        while goal in arrivals:
+            goal, route_action = arrivals[goal]
+            route[goal] = route_action
+        return route
+
+
+class DepthFirst(Walker):
+    """Walks a depth-first search: the new way nearest the goal, or else back the way it came."""
+
+    def __init__(self, briefing: Briefing) -> None:
+        super().__init__(briefing)
+        self._came_from: dict[Position, Position | None] = {}
+        self._last: Position | None = None
+        self._goal: Position | None = None
+
+    def move(self, tensor: Array, here: Position) -> int | None:
+        goal = self._goal = self._goal or locate(tensor, GOAL)
+        back = self._came_from.setdefault(here, self._last)
+        self._last = here
+        ways = open_moves(tensor, here)
+        new = [action for action in ways if ways[action] not in self._came_from]
+        if new:
+            return min(new, key=lambda action: manhattan(ways[action], goal))
+        return next((action for action in ways if ways[action] == back), None)

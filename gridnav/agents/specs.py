@@ -1,0 +1,125 @@
+"""Agent specs, `KIND[:TARGET][,key=value]...`, and the policies that they name."""
+
+import importlib
+import json
+import re
+import sys
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from gridnav.agents.cooperative import Cooperative
+from gridnav.agents.policy import Policy
+from gridnav.agents.reflexes import LeastVisited, NoTurningBack, RandomOpen, WallFollower
+from gridnav.agents.search import AStar, BreadthFirst, DepthFirst
+from gridnav.agents.walker import RandomPolicy, Walker, WalkerPolicy
+from gridnav.config import unknown
+from gridnav.errors import GridnavError
+from gridnav.limits import MAX_SPEC_CHARACTERS
+from gridnav.plugins import load_plugin, plugin_names
+
+_WALKERS: dict[str, type[Walker]] = {
+    "bfs": BreadthFirst,
+    "astar": AStar,
+    "dfs": DepthFirst,
+    "wall-follower": WallFollower,
+    "cooperative": Cooperative,
+    "random-open": RandomOpen,
+    "no-turning-back": NoTurningBack,
+    "least-visited": LeastVisited,
+}
+_FORM = "an agent is KIND[:TARGET][,key=value]..., such as bfs or openai:MODEL,strategy=react2"
+
+
+@dataclass(frozen=True)
+class AgentSpec:
+    """A parsed spec. An entry point under `gridnav.agents` turns one into a Policy.
+
+    Typed values stay strings, unless they are JSON that begins with a quote or a bracket.
+    """
+
+    kind: str
+    target: str = ""
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def parse(cls, text: str) -> "AgentSpec":
+        """Read a spec. Errors never quote a value, which might be a key typed by mistake."""
+        if len(text) > MAX_SPEC_CHARACTERS:
+            raise GridnavError(f"an agent spec has at most {MAX_SPEC_CHARACTERS:,} characters")
+        head, _, rest = text.partition(",")
+        kind, _, target = head.partition(":")
+        if not kind.strip():
+            raise GridnavError(_FORM)
+        options: dict[str, Any] = {}
+        for key, value in _pairs(rest):
+            if key in options:
+                raise GridnavError(f"{key} is given twice in the spec of {kind:.80}")
+            options[key] = value
+        return cls(kind.strip().lower(), target.strip(), options)
+
+
+def _pairs(text: str) -> Iterator[tuple[str, Any]]:
+    key_pattern, at = re.compile(r"\s*([A-Za-z_][\w-]*)\s*=\s*"), 0
+    while text[at : at + 1] and not text[at:].isspace():
+        match = key_pattern.match(text, at)
+        if not match:
+            raise GridnavError(f"{_FORM}; put a value with a comma in double quotes")
+        key, at = match[1].lower().replace("-", "_"), match.end()
+        if text.startswith(('"', "{", "["), at):
+            try:
+                value, at = json.JSONDecoder().raw_decode(text, at)
+            except (ValueError, RecursionError):
+                raise GridnavError(f"the value of {key:.80} is not valid JSON") from None
+            end = _next_comma(text, at)
+            if text[at:end].strip():
+                raise GridnavError(f"a comma must follow the value of {key:.80}")
+        else:
+            end = _next_comma(text, at)
+            value = text[at:end].strip()
+        yield key, value
+        at = end + 1
+
+
+def _next_comma(text: str, start: int) -> int:
+    found = text.find(",", start)
+    return len(text) if found < 0 else found
+
+
+def make_policy(spec: str | AgentSpec, **options: Any) -> Policy:
+    """The policy that a spec names, with `options` added to the spec's own."""
+    spec = AgentSpec.parse(spec) if isinstance(spec, str) else spec
+    spec = AgentSpec(spec.kind, spec.target, {**spec.options, **options})
+    if spec.kind == "py":
+        return _import_policy(spec)
+    if spec.kind == "random" or spec.kind in _WALKERS:
+        if spec.target or spec.options:
+            given = f"option {next(iter(spec.options))!r:.80}" if spec.options else "target"
+            raise GridnavError(f"{spec.kind} takes no {given}; write just {spec.kind}")
+        walker = _WALKERS.get(spec.kind)
+        return WalkerPolicy(spec.kind, walker) if walker else RandomPolicy()
+    installed = plugin_names("agents")
+    if spec.kind not in installed:
+        raise GridnavError(unknown("agent", spec.kind, ["random", *_WALKERS, *installed, "py"]))
+    policy: Policy = load_plugin("agents", spec.kind)(spec)
+    return policy
+
+
+def _import_policy(spec: AgentSpec) -> Policy:
+    module, _, name = spec.target.partition(":")
+    if not module or not name:
+        raise GridnavError("name your own agent as py:module:factory, such as py:my_agent:make")
+    if (folder := str(Path.cwd())) not in sys.path:
+        sys.path.append(folder)  # a console script, unlike `python`, doesn't look here
+    try:
+        factory = getattr(importlib.import_module(module.removesuffix(".py")), name)
+        policy = factory if isinstance(factory, Policy) else factory(**spec.options)
+    except Exception as error:
+        raise GridnavError(f"py:{spec.target} failed: {type(error).__name__}: {error}") from error
+    if not isinstance(policy, Policy):
+        raise GridnavError(
+            f"py:{spec.target} gave {policy!r:.80}, not a gridnav.Policy; "
+            "wrap a plain function with gridnav.Policy.from_function"
+        )
+    return policy

@@ -1,0 +1,57 @@
+"""An agent's own map of the walls that it has seen."""
+
+import numpy as np
+
+from gridnav.envs.tensor import AGENT, GOAL, SOLO_CHANNELS, START, VISIBLE
+from gridnav.maze.kernel import Array, kernel
+from gridnav.maze.maze import Moves
+from gridnav.maze.moves import OFFSETS, OPPOSITE
+
+
+class WallMap:
+    """All of one episode's observations merged into one, with the unknown taken as open.
+
+    `tensor` has the layout of a single agent's observation. A wall is marked from both of its
+    sides, and `VISIBLE` marks each position that was ever in view.
+    """
+
+    def __init__(self, shape: tuple[int, ...], moves: Moves) -> None:
+        self.tensor = np.zeros((shape[0], shape[1], SOLO_CHANNELS), np.uint8)
+        self._walls_are_tiles = moves == "tile"
+        tensor = self.tensor
+        tensor[0, :, 0] = tensor[-1, :, 1] = tensor[:, 0, 2] = tensor[:, -1, 3] = 1
+
+    def update(self, observation: Array) -> bool:
+        """Take in an observation, and say whether it showed a position for the first time."""
+        return _merge(self.tensor, observation, self._walls_are_tiles)
+
+
+@kernel
+def _merge(known: Array, observation: Array, walls_are_tiles: bool) -> bool:
+    height, width, _ = known.shape
+    news = False
+    for row in range(height):
+        for col in range(width):
+            for channel in (AGENT, GOAL, START):
+                known[row, col, channel] = observation[row, col, channel]
+            if known[row, col, VISIBLE] or not observation[row, col, VISIBLE]:
+                continue
+            known[row, col, VISIBLE] = news = True
+            on_floor = observation[row, col, :4].sum() < 4
+            for action in range(4):
+                if observation[row, col, action]:
+                    _block(known, row, col, action)
+                    next_row, next_col = row + OFFSETS[action][0], col + OFFSETS[action][1]
+                    inside = 0 <= next_row < height and 0 <= next_col < width
+                    # What stops a tile move is a wall tile, which is shut on every side.
+                    for side in range(4 if walls_are_tiles and on_floor and inside else 0):
+                        _block(known, next_row, next_col, side)
+    return news
+
+
+@kernel
+def _block(known: Array, row: int, col: int, action: int) -> None:
+    known[row, col, action] = 1
+    row, col = row + OFFSETS[action][0], col + OFFSETS[action][1]
+    if 0 <= row < known.shape[0] and 0 <= col < known.shape[1]:
+        known[row, col, OPPOSITE[action]] = 1
