@@ -1,0 +1,25 @@
+"""The `gridnav` command. Each subcommand imports what it needs only when it runs."""
+
+from typing import Any
+
+import click
+
+from gridnav.cli.compare import compare
+from gridnav.cli.train import train
+from gridnav.terminal import exit_on_error
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        with exit_on_error():
+            return super().invoke(ctx)
+
+
+@click.group(
+    cls=_Commands,
+    commands=[compare, train],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="gridnav")
+def main() -> None:
+    """Compare search, learned-RL and LLM agents on the same mazes."""

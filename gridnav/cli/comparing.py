@@ -1,0 +1,155 @@
+"""The work behind `gridnav compare`, kept apart so that `--help` imports none of it."""
+
+import contextlib
+import json
+import shlex
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from rich import progress
+from rich.console import Console
+from rich.text import Text
+
+from gridnav.config import read_config
+from gridnav.errors import GridnavError
+from gridnav.evaluation.budget import Budget
+from gridnav.evaluation.comparison import Comparison, Entrant
+from gridnav.evaluation.evaluate import evaluate, seat
+from gridnav.evaluation.run import Run
+from gridnav.evaluation.store import check_resumable
+from gridnav.evaluation.task import Task
+from gridnav.files import lock_folder
+from gridnav.plugins import load_plugin
+from gridnav.report.table import print_table
+from gridnav.terminal import printable
+
+_stderr = Console(stderr=True)
+
+
+def _say(message: str) -> None:
+    _stderr.print(Text(printable(message)), soft_wrap=True)
+
+
+def run_comparison(
+    config: str | None,
+    flags: dict[str, Any],
+    *,
+    out: Path | None,
+    as_json: bool,
+    ray_address: str | None,
+) -> None:
+    """Check everything, play, and print. Exits with 1 if any episode is left unfinished."""
+    values = read_config(config or "compare")
+    if "tiers" in flags or "mazes" in flags:
+        values |= {"tiers": (), "mazes": ()}
+    Comparison.parse(values, source=config or "")
+    comparison = Comparison.parse(values | flags)
+    if not comparison.agents:
+        raise GridnavError(f'{config} names no agent; add agents = ["bfs"], or pass --agent')
+    entrants = [Entrant.parse(entry) for entry in comparison.agents]
+    if comparison.num_agents is None and (seats := max(len(e.policies) for e in entrants)) > 1:
+        comparison = comparison.model_copy(update={"num_agents": seats})
+    tasks = comparison.tasks()
+    capped = comparison.max_tokens_total or comparison.max_cost
+    budget = Budget(max_tokens=comparison.max_tokens_total, max_cost=comparison.max_cost)
+    entrants = _admit(entrants, tasks, budget, named=bool(config or "agents" in flags))
+
+    with contextlib.ExitStack() as stack:
+        if out:
+            stack.enter_context(lock_folder(out))
+            for entrant in entrants:
+                for task in tasks:
+                    check_resumable(entrant.folder(out, task), {"task": task.describe()})
+        options: dict[str, Any] = {
+            "budget": budget if capped else None,
+            "concurrency": comparison.concurrency,
+            "command": shlex.join(["gridnav", *sys.argv[1:]]),
+        }
+        if ray_address:
+            options["executor"] = stack.enter_context(load_plugin("executors", "ray")(ray_address))
+        for task in tasks:
+            if task.notice:
+                _say(task.notice)
+        # A user's policy, or a library, may print; standard output is for the results.
+        with contextlib.redirect_stdout(sys.stderr):
+            runs = _play(entrants, tasks, out, options)
+        if as_json:
+            print(json.dumps([run.summary() for run in runs], indent=2))
+        else:
+            print_table(runs, Console())
+
+    if unfinished := sum(len(run.records) - len(run.finished) for run in runs):
+        then = "Run the same command to play them." if out else "With --out, a run can be resumed."
+        _say(f"{unfinished:,} episodes are unfinished, and left out of the means. {then}")
+        sys.exit(1)
+
+
+def _admit(
+    entrants: Sequence[Entrant], tasks: Sequence[Task], budget: Budget, *, named: bool
+) -> list[Entrant]:
+    """Refuse an agent that can't play, or leave it out if it was only a default."""
+    for label in ("name", "identity"):
+        ((value, count),) = Counter(getattr(one, label) for one in entrants).most_common(1)
+        if count > 1:
+            raise GridnavError(f"{value} is listed twice; tell the two apart with name=")
+    admitted = []
+    for entrant in entrants:
+        try:
+            for task in tasks:
+                for policy in seat(entrant.policies, task):
+                    budget.check(policy)
+            admitted.append(entrant)
+        except GridnavError as error:
+            if named:
+                raise GridnavError(f"{entrant.name} can't play {task.tier}: {error}") from None
+            _say(f"Leaving out {entrant.name}: {error}.")
+    return admitted
+
+
+def _play(
+    entrants: Sequence[Entrant], tasks: Sequence[Task], out: Path | None, options: dict[str, Any]
+) -> list[Run]:
+    bars = progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
+        console=_stderr,
+        transient=True,
+        refresh_per_second=4,
+        disable=not _stderr.is_terminal,
+    )
+    runs = []
+    with bars:
+        for entrant in entrants:
+            total = sum(min(len(task), entrant.episodes or len(task)) for task in tasks)
+            bar = bars.add_task(printable(entrant.name)[:40], total=total)
+            if bars.disable:
+                _say(f"Playing {entrant.name}: {total:,} episodes")
+            try:
+                for task in tasks:
+                    run = evaluate(
+                        entrant.policies,
+                        task,
+                        out=out and entrant.folder(out, task),
+                        episodes=entrant.episodes,
+                        name=entrant.name,
+                        seat_names=entrant.seat_names,
+                        group=entrant.group,
+                        on_episode=lambda _, bar=bar: bars.advance(bar),  # type: ignore[misc]
+                        **options,
+                    )
+                    runs.append(run)
+            except GridnavError as error:
+                raise GridnavError(f"{entrant.name}: {error}") from error
+            except KeyboardInterrupt:
+                if out:
+                    _say(f"Finished episodes are in {out}. Run the same command to go on.")
+                raise
+            finally:
+                for policy in entrant.policies:
+                    policy.close()
+    return runs

@@ -1,0 +1,1 @@
+"""Tasks, the runner, the store, metrics, behaviour and statistics."""

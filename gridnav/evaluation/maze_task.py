@@ -1,0 +1,148 @@
+"""Mazes as a task, for one agent or several."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gridnav.agents.player import ACTION_NUMBERS, feedback, maze_instructions, present
+from gridnav.agents.policy import Decision, Policy
+from gridnav.envs.instructions import COLLIDED, HIT_WALL
+from gridnav.envs.options import EnvOptions, Setting
+from gridnav.envs.world import World
+from gridnav.errors import GridnavError
+from gridnav.evaluation.task import Episode, Task
+from gridnav.maze.kernel import Array
+from gridnav.maze.maze import Maze
+from gridnav.maze.recipe import Recipe, check_count, suite, tier_name
+
+DEFAULT_EPISODES = 200
+_PLAY = {"num_agents", "max_turns", "moves", "view", "view_radius", "collisions"}
+
+
+class MazeTask(Task):
+    """The first `episodes` mazes of a tier's suite, or of `mazes`.
+
+    `tier` is `easy`, `medium`, `hard`, a size, or several of these. `mazes` is a file or a list
+    of files and Maze objects, all played unless `episodes` is given; `tier` is then only a label.
+    The other options are the envs', with `split="test"` unless given.
+    """
+
+    def __init__(
+        self,
+        tier: str | int | None = None,
+        *,
+        episodes: int | None = None,
+        seed: int = 42,
+        mazes: str | Path | Sequence[str | Path | Maze] = (),
+        **options: Any,
+    ) -> None:
+        if episodes is not None:
+            check_count(episodes)
+        if not mazes:
+            options = {"maze_sizes": "hard" if tier is None else tier, **options}
+        parsed = EnvOptions.parse({"split": "test", "mazes": mazes, **options})
+        self.seed = seed
+        self._description: dict[str, Any] = {"game": "maze", "seed": seed}
+        if parsed.mazes:
+            self.tier = str(tier or (Path(mazes).name if isinstance(mazes, str | Path) else "own"))
+            parsed.check_mazes(source=self.tier)
+            self.mazes = list(parsed.mazes[:episodes])
+            self._description["mazes"] = _digest(parsed.mazes)
+        else:
+            self.tier = ",".join(map(tier_name, parsed.maze_sizes))
+            recipe = parsed.model_dump(include=set(Recipe.model_fields))
+            self.mazes = suite(episodes or DEFAULT_EPISODES, seed=seed, **recipe)
+            self._description |= recipe
+        self._description |= parsed.model_dump(include=_PLAY)
+        self.options = parsed
+        self.setting = parsed.setting(parsed.shapes())
+        if len(self.mazes) < (episodes or (0 if parsed.mazes else DEFAULT_EPISODES)):
+            where = "" if parsed.mazes else f" in its {parsed.split} split"
+            self.notice = f"{self.tier} has only {len(self)} distinct mazes{where}; all are played."
+
+    def __len__(self) -> int:
+        return len(self.mazes)
+
+    def describe(self) -> dict[str, Any]:
+        return self._description
+
+    def wording(self, policy: Policy) -> str:
+        return maze_instructions(policy, self.setting, 0) + HIT_WALL + COLLIDED
+
+    def start(self, index: int, policies: Sequence[Policy]) -> "MazeEpisode":
+        return MazeEpisode(self.mazes[index], self.options, self.setting, policies)
+
+
+def describe_maze(maze: Maze) -> dict[str, Any]:
+    """A maze as a record holds it."""
+    height, width = maze.walls.shape
+    tiles = maze.characters().tobytes().decode()
+    return {
+        "walls": [tiles[row * width : (row + 1) * width] for row in range(height)],
+        "starts": [list(tile) for tile in maze.starts],
+        "goals": [list(tile) for tile in maze.goals],
+    }
+
+
+def recorded_maze(description: Mapping[str, Any]) -> Maze:
+    """The maze that a record describes."""
+    rows = description["walls"]
+    tiles = np.frombuffer("".join(rows).encode(), np.uint8)
+    if not rows or len(tiles) != len(rows) * len(rows[0]):
+        raise GridnavError("a stored maze is damaged: its rows differ in length")
+    walls = tiles.reshape(len(rows), -1) == ord("#")
+    return Maze(walls, description["starts"], description["goals"])
+
+
+def _digest(mazes: Sequence[Maze]) -> str:
+    digest = hashlib.sha256()
+    for maze in mazes:
+        digest.update(json.dumps(describe_maze(maze)).encode())
+    return digest.hexdigest()[:16]
+
+
+class MazeEpisode(Episode):
+    """One maze in play. `world` and `maze` are for onlookers, never for a policy."""
+
+    def __init__(
+        self, maze: Maze, options: EnvOptions, setting: Setting, policies: Sequence[Policy]
+    ) -> None:
+        self.maze = maze
+        self.max_turns = options.max_turns or maze.max_turns
+        self.description = {**describe_maze(maze), "max_turns": self.max_turns}
+        self.active = list(range(len(policies)))
+        self.world = World(options, maze.shape(options.moves), team=len(policies) > 1)
+        self.world.load(0, maze)
+        self._setting, self._policies = setting, policies
+        self._tensors = self.world.observe()[0]
+        self._before: Array | None = None
+
+    def instructions(self, seat: int) -> str:
+        return maze_instructions(self._policies[seat], self._setting, self.max_turns)
+
+    def observe(self, seat: int) -> tuple[Any, tuple[str, ...], str]:
+        policy, tensor, told = self._policies[seat], self._tensors[0, seat], ""
+        if self._before is not None and policy.encoding not in ("tensor", None):
+            told = feedback(self._before[0, seat], self.world.actions[0, seat], tensor)
+        if len(self._policies) > 1:
+            tensor = tensor.copy()  # a view would carry the other seats' observations with it
+        observation, choices = present(policy, self._setting, tensor)
+        return observation, choices, told
+
+    def step(self, decisions: Mapping[int, Decision]) -> None:
+        world = self.world
+        for seat, decision in decisions.items():
+            world.actions[0, seat] = ACTION_NUMBERS[decision.choice or decision.kind]
+        self._before, self._tensors = self._tensors, world.step()[0]
+        self.active = [seat for seat in self.active if world.active.item(seat)]
+
+    def outcome(self, seat: int) -> dict[str, Any]:
+        state = self.world.state.seats[0, seat]
+        counts = ("optimal_steps", "turns", "wall_hits", "collisions")
+        return {"position": list(self.world.position(0, seat))} | {
+            name: int(state[name]) for name in counts
+        }

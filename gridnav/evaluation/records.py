@@ -1,0 +1,54 @@
+"""What a run holds: the stored format. docs/formats.md describes it."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+from gridnav.agents.policy import Kind, Message, Usage
+
+FORMAT = 1
+
+# For each seat, for each decision, the messages that were new then. The last entry follows the
+# final observation.
+Transcript = list[list[list[Message]]]
+
+
+class Header(BaseModel):
+    """`run.json`. Only `task` and `policies` must stay the same for a run to be resumed."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    format: int = FORMAT
+    agent: str
+    group: str | None = None
+    tier: str
+    episodes: int
+    task: dict[str, Any]
+    policies: list[dict[str, Any]]
+    seats: list[str]
+    versions: list[dict[str, str]]
+    command: str | None = None
+
+
+class SeatRecord(BaseModel):
+    """One seat's decisions. `choices` is null wherever `kinds` is not "choice"."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    choices: list[str | None]
+    kinds: list[Kind]
+    outcome: dict[str, Any]
+    seconds: float
+    usage: Usage | None = None
+    note: str = ""
+
+
+class Record(BaseModel):
+    """A line of `episodes.jsonl`. With an `error`, it is unfinished and is played again."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    index: int
+    episode: dict[str, Any]
+    seats: list[SeatRecord]
+    error: str | None = None

@@ -1,0 +1,210 @@
+"""Plays episodes: in batches for a network, on threads for a server."""
+
+import contextlib
+import threading
+import time
+import traceback
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
+
+from gridnav.agents.policy import Policy, decide
+from gridnav.errors import GridnavError, PolicyError, ServiceError
+from gridnav.evaluation.budget import Budget
+from gridnav.evaluation.match import Match, Played, unplayed
+from gridnav.evaluation.task import Task
+
+_Result = TypeVar("_Result")
+_OUTAGES_IN_A_ROW = 20  # after so many, the rest of a run is left for its resumption
+
+
+class Runner:
+    """Plays a task's episodes, and hands each to `keep` as it ends, one at a time.
+
+    Each lane is a thread that keeps a batch of episodes going and starts another as soon as one
+    ends, so a slow episode holds up no other lane. `on_turn` sees a match before its first turn
+    and after each.
+    """
+
+    def __init__(
+        self,
+        policies: Sequence[Policy],
+        task: Task,
+        keep: Callable[[Played], None],
+        *,
+        concurrency: int | None = None,
+        budget: Budget | None = None,
+        on_turn: Callable[[Match], None] | None = None,
+    ) -> None:
+        self._policies, self._task, self._keep = policies, task, keep
+        self._budget, self._on_turn = budget, on_turn
+        lanes = max(policy.concurrency for policy in policies)
+        batch = max(1, min(policy.batch_size for policy in policies))
+        self._lanes = (concurrency or lanes) if lanes > 1 else 1
+        self._batch = min(batch, concurrency or batch) if lanes == 1 else batch
+        self._guards = {
+            id(policy): threading.Lock() if policy.concurrency == 1 else contextlib.nullcontext()
+            for policy in policies
+        }
+        self._waiting: deque[int] = deque()
+        self._lock = threading.Lock()
+        self._stopped = False
+        self._outages: list[str] = []  # since the last finished episode
+        self._spends = False
+
+    def play(self, indices: Iterable[int]) -> None:
+        """Play these episodes. Whatever stops it, none is kept after it returns."""
+        self._waiting.extend(indices)
+        try:
+            if self._lanes == 1:
+                self._run_lane()
+            else:
+                self._run_lanes()
+        finally:
+            with self._lock:
+                self._stopped = True
+
+    def _run_lanes(self) -> None:
+        failures: list[BaseException] = []
+        ended = threading.Semaphore(0)
+
+        def lane() -> None:
+            try:
+                self._run_lane()
+            except BaseException as error:
+                failures.append(error)
+            ended.release()
+
+        count = min(self._lanes, len(self._waiting))
+        for _ in range(count):
+            # Daemons, so that Ctrl-C needn't wait for a stalled request.
+            threading.Thread(target=lane, daemon=True).start()
+        for _ in range(count):
+            ended.acquire()
+            if failures:
+                raise failures[0]
+
+    def _run_lane(self) -> None:
+        live: list[Match] = []
+        try:
+            while not self._stopped:
+                self._fill(live)
+                if not live:
+                    return
+                self._decide(live)
+                for match in list(live):
+                    if match.error is None:
+                        self._step(match)
+                    if match.error is not None or not match.episode.active:
+                        live.remove(match)
+                        self._end(match)
+        finally:
+            for match in live:
+                match.episode.close()
+
+    def _fill(self, live: list[Match]) -> None:
+        while len(live) < self._batch:
+            try:
+                index = self._waiting.popleft()
+            except IndexError:
+                return
+            try:
+                if len(self._outages) >= max(_OUTAGES_IN_A_ROW, self._lanes):
+                    raise ServiceError(self._outages[0])
+                self._check_budget()
+                match = Match(self._task, index, self._policies)
+            except ServiceError as error:
+                self._hand_in(unplayed(index, str(error)))
+                continue
+            live.append(match)
+            try:
+                for number, seat in enumerate(match.seats):
+                    seat.memory = self._call(seat.policy, seat.policy.start, match.briefing(number))
+            except ServiceError as error:
+                match.error = str(error)
+            if self._on_turn:
+                self._on_turn(match)
+
+    def _check_budget(self) -> None:
+        if self._budget and (self._spends or self._policies[0].encoding in ("text", "places")):
+            reason = self._budget.reached()
+            if reason:
+                raise ServiceError(reason)
+
+    def _decide(self, live: list[Match]) -> None:
+        """Ask each policy for the decisions of all its active seats."""
+        for policy in {id(policy): policy for policy in self._policies}.values():
+            asked = [
+                (match, number)
+                for match in live
+                for number in match.episode.active
+                if match.seats[number].policy is policy
+            ]
+            for first in range(0, len(asked), policy.batch_size):
+                batch = asked[first : first + policy.batch_size]
+                batch = [(match, number) for match, number in batch if match.error is None]
+                try:
+                    if batch:
+                        self._ask(policy, batch)
+                except ServiceError as error:
+                    for match, _ in batch:
+                        match.error = str(error) or "outage"
+
+    def _ask(self, policy: Policy, batch: list[tuple[Match, int]]) -> None:
+        self._check_budget()
+        turns = [match.turn(number) for match, number in batch]
+        began = time.perf_counter()
+        decisions = self._call(policy, decide, policy, turns)
+        share = (time.perf_counter() - began) / len(batch)
+        for (match, number), decision in zip(batch, decisions, strict=True):
+            seat = match.seats[number]
+            seat.seconds += share
+            seat.decisions.append(decision)
+            match.pending[number] = decision
+            if decision.usage and self._budget:
+                self._spends = True
+                self._budget.spend(decision.usage)
+
+    def _step(self, match: Match) -> None:
+        decisions, match.pending = match.pending, {}
+        try:
+            match.episode.step(decisions)
+            if len(match.episode.active) < len(decisions):
+                for number in decisions.keys() - match.episode.active:
+                    seat = match.seats[number]
+                    words = self._call(seat.policy, seat.policy.finish, match.turn(number))
+                    seat.last_words = words or ()
+        except ServiceError as error:
+            match.error = str(error) or "outage"
+        if self._on_turn:
+            self._on_turn(match)
+
+    def _end(self, match: Match) -> None:
+        try:
+            self._hand_in(match.result())
+        finally:
+            match.episode.close()
+
+    def _hand_in(self, played: Played) -> None:
+        with self._lock:
+            if not self._stopped:
+                error = played[0].error
+                self._outages = [*self._outages[:1024], error] if error else []
+                try:
+                    self._keep(played)
+                except BaseException:
+                    self._stopped = True  # nothing may follow a line that was half written
+                    raise
+
+    def _call(self, policy: Policy, method: Callable[..., _Result], *arguments: Any) -> _Result:
+        try:
+            with self._guards[id(policy)]:
+                return method(*arguments)
+        except (GridnavError, ServiceError):
+            raise
+        except Exception as error:
+            where = traceback.extract_tb(error.__traceback__)[-1]
+            raise PolicyError(
+                f"the policy raised {type(error).__name__}: {error} "
+                f"({where.filename}, line {where.lineno})"
+            ) from error

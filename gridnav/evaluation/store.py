@@ -1,0 +1,171 @@
+"""A run's folder: `run.json`, an append-only `episodes.jsonl`, and transcripts."""
+
+import contextlib
+import json
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import pydantic
+
+from gridnav.errors import GridnavError
+from gridnav.evaluation.records import FORMAT, Header, Record, Transcript
+from gridnav.files import lock_folder, write_atomically, writing
+
+HEADER, EPISODES = "run.json", "episodes.jsonl"
+
+
+def find_runs(folder: Path) -> list[Path]:
+    """The run folders at or under `folder`."""
+    return sorted(path.parent for path in folder.rglob(HEADER))
+
+
+def read_header(folder: Path) -> Header:
+    """A run's settings. Raises if they are missing, damaged or of a newer format."""
+    path = folder / HEADER
+    try:
+        fields = json.loads(path.read_bytes())
+        if fields["format"] > FORMAT:
+            raise GridnavError(
+                f"{folder} has format {fields['format']}, and this gridnav reads up to {FORMAT}; "
+                "upgrade gridnav to open it"
+            )
+        return Header.model_validate(fields)
+    except FileNotFoundError:
+        raise GridnavError(f"{folder} is not a run's folder: it has no {HEADER}") from None
+    except GridnavError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise GridnavError(f"{path} is damaged: {_cause(error)}") from None
+
+
+def read_records(folder: Path) -> dict[int, Record]:
+    """The latest record of each episode. A last line that a kill cut short is dropped."""
+    path = folder / EPISODES
+    records: dict[int, Record] = {}
+    if not path.exists():
+        return records
+    with path.open("rb") as lines:
+        for number, line in enumerate(lines, 1):
+            if not line.strip():
+                continue
+            try:
+                record = Record.model_validate(json.loads(line))
+                if record.index in records and records[record.index].error is None:
+                    raise ValueError(f"episode {record.index} is there twice")
+            except ValueError as error:
+                if not line.endswith(b"\n"):
+                    break
+                raise GridnavError(
+                    f"{path}, line {number}, is damaged: {_cause(error)}. "
+                    "Delete that line to have its episode played again."
+                ) from None
+            records[record.index] = record
+    return records
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, pydantic.ValidationError):
+        fault = error.errors()[0]
+        return f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"
+    return f"{error} is missing" if isinstance(error, KeyError) else str(error)
+
+
+def _transcript_path(folder: Path, index: int) -> Path:
+    return folder / "transcripts" / f"{index:06d}.json"
+
+
+def read_transcript(folder: Path, index: int) -> Transcript | None:
+    """An episode's transcript, if it has one."""
+    path = _transcript_path(folder, index)
+    try:
+        transcript: Transcript = json.loads(path.read_bytes())
+    except FileNotFoundError:
+        return None
+    except (OSError, ValueError) as error:
+        raise GridnavError(f"{path} is damaged: {error}") from None
+    return transcript
+
+
+def differences(first: Any, second: Any, path: str = "") -> list[tuple[str, Any, Any]]:
+    """Where two JSON values differ: each key's path, and its value on either side."""
+    if isinstance(first, list) and isinstance(second, list) and len(first) == len(second) == 1:
+        return differences(first[0], second[0], path)
+    if isinstance(first, list) and isinstance(second, list) and len(first) == len(second):
+        first, second = dict(enumerate(first)), dict(enumerate(second))
+    if not (isinstance(first, dict) and isinstance(second, dict)):
+        return [] if first == second else [(path, first, second)]
+    return [
+        found
+        for key in first | second
+        for found in differences(first.get(key), second.get(key), f"{path}.{key}".lstrip("."))
+    ]
+
+
+def check_resumable(folder: Path, settings: Mapping[str, Any]) -> None:
+    """Raise if the folder holds a run whose header differs in any of `settings`."""
+    if not (folder / HEADER).exists():
+        if (folder / EPISODES).exists():
+            raise GridnavError(f"{folder} has {EPISODES} but no {HEADER}; choose another folder")
+        return
+    stored = read_header(folder).model_dump(include=set(settings))
+    if found := differences(stored, json.loads(json.dumps(settings))):
+        listed = "; ".join(f"{key} was {old!r} and is now {new!r}" for key, old, new in found[:8])
+        raise GridnavError(f"{folder} holds a run with other settings: {listed}. Use a new folder.")
+
+
+class Writer:
+    """Appends to a run. `records` is what the folder held when it was opened."""
+
+    def __init__(self, folder: Path, descriptor: int, records: dict[int, Record]) -> None:
+        self.records = records
+        self._folder, self._descriptor = folder, descriptor
+
+    def append(self, record: Record, transcript: Transcript | None) -> None:
+        """Store an episode. Its line goes last, so that no record lacks its transcript."""
+        # ASCII, since a model's text can hold lone surrogates, which UTF-8 can't.
+        line = json.dumps(record.model_dump(exclude_defaults=True), separators=(",", ":")) + "\n"
+        with writing(self._folder):
+            if transcript is not None:
+                path = _transcript_path(self._folder, record.index)
+                path.parent.mkdir(exist_ok=True)
+                write_atomically(path, json.dumps(transcript, default=str))
+            unwritten = line.encode()
+            while unwritten:
+                unwritten = unwritten[os.write(self._descriptor, unwritten) :]
+            if transcript is not None:
+                os.fsync(self._descriptor)  # slow, but this episode may have cost money
+
+
+@contextlib.contextmanager
+def open_run(folder: Path, header: Header) -> Iterator[Writer]:
+    """Create or resume a run, as its only writer. `header` takes on the stored versions."""
+    with lock_folder(folder), contextlib.ExitStack() as stack:
+        check_resumable(folder, {"task": header.task, "policies": header.policies})
+        records = read_records(folder)
+        stored = header
+        if (folder / HEADER).exists():
+            earlier = read_header(folder)
+            new = [versions for versions in header.versions if versions not in earlier.versions]
+            header.versions = earlier.versions + new
+            stored = header.model_copy(update={"episodes": max(header.episodes, earlier.episodes)})
+        with writing(folder):
+            write_atomically(folder / HEADER, json.dumps(stored.model_dump(), indent=2) + "\n")
+            file = stack.enter_context((folder / EPISODES).open("ab+", buffering=0))
+            _end_last_line(folder / EPISODES)
+        yield Writer(folder, file.fileno(), records)
+
+
+def _end_last_line(path: Path) -> None:
+    """Finish a last line that lacks only its line break, and remove one that is torn."""
+    with path.open("rb+") as file:
+        last = b"\n"
+        for last in file:  # noqa: B007
+            pass
+        if not last.endswith(b"\n"):
+            try:
+                Record.model_validate(json.loads(last))
+                file.write(b"\n")
+            except ValueError:
+                file.truncate(file.tell() - len(last))

@@ -1,0 +1,74 @@
+"""What the runner needs of a game."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from gridnav.agents.policy import Decision, Policy
+from gridnav.envs.options import Setting
+
+
+class Episode(ABC):
+    """One game in play, with a policy in each seat."""
+
+    description: dict[str, Any]
+    """Which game this is, as JSON. It is stored, and never shown to a policy."""
+    max_turns: int
+    active: Sequence[int]
+    """The seats that still play. The episode is over when there are none."""
+
+    @abstractmethod
+    def instructions(self, seat: int) -> str:
+        """The rules and the aim, in words."""
+
+    @abstractmethod
+    def observe(self, seat: int) -> tuple[Any, tuple[str, ...], str]:
+        """The seat's observation, its choices, and why its last move failed, if it did."""
+
+    @abstractmethod
+    def step(self, decisions: Mapping[int, Decision]) -> None:
+        """Play one decision for each active seat, and keep the turn limit."""
+
+    @abstractmethod
+    def outcome(self, seat: int) -> dict[str, Any]:
+        """The facts of how the seat ended, as JSON.
+
+        A game other than the maze gives `scores`, a table of numbers with `score` among them,
+        and `observations`, the text before each decision and after the last.
+        """
+
+    def close(self) -> None:  # noqa: B027
+        """Release what the episode took."""
+
+
+class Task(ABC):
+    """A numbered suite of episodes. Episode `index` is the same whenever it is started."""
+
+    tier: str
+    """The task's column in a table."""
+    seed: int
+    """With an episode's index and a seat, this gives the policy's seed."""
+    setting: Setting
+    notice = ""
+    """Anything that the user should be told, such as that the suite ran out."""
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def describe(self) -> dict[str, Any]:
+        """All that affects results, as JSON, with the game's name under `game`.
+
+        The number of episodes is left out, so that a run can be made longer.
+        """
+
+    def wording(self, policy: Policy) -> str:
+        """The fixed text that this policy would be shown. A run stores its digest."""
+        return ""
+
+    @abstractmethod
+    def start(self, index: int, policies: Sequence[Policy]) -> Episode:
+        """Begin an episode, with one policy for each seat. Threads may call this at once."""
+
+    def close(self) -> None:  # noqa: B027
+        """End any process that the task started. It may still be played again."""
