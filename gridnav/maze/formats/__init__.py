@@ -1,11 +1,33 @@
-"""Maze files."""
+"""Maze files. docs/mazes.md describes the formats, which are told apart by their content."""
 
 from pathlib import Path
 
-from gridnav.errors import GridnavError
+from gridnav.maze.formats import json_lines, moving_ai, pictures, pyamaze
+from gridnav.maze.formats.source import Source
 from gridnav.maze.maze import Maze
+
+_READERS = (
+    (json_lines.SIGNATURE, json_lines.read),
+    (moving_ai.MAP_SIGNATURE, moving_ai.read_map),
+    (moving_ai.TASKS_SIGNATURE, moving_ai.read_tasks),
+    (pyamaze.SIGNATURE, pyamaze.read),
+)
 
 
 def read_mazes(path: str | Path) -> list[Maze]:
-    """The mazes in a file."""
-    raise GridnavError(f"{path} is in no format that gridnav reads")
+    """The mazes in a file, in order, each with a goal that can be reached.
+
+    Reads gridnav's ASCII and JSON Lines, maze-dataset's ASCII, pyamaze's CSV, and a Moving AI
+    `.scen` or `.map`. Raises a GridnavError that names the file, the line and the cause.
+    """
+    source = Source(Path(path).expanduser())
+    read = next((read for sign, read in _READERS if sign.search(source.head)), pictures.read)
+    if mazes := read(source):
+        return mazes
+    number, line = next(source.lines(), (1, source.head))
+    raise source.fault(
+        number,
+        f"found no maze in this file, which begins {line.strip()!r:.40}. The formats that gridnav "
+        "reads are ASCII pictures (# . S G, or maze-dataset's), JSON Lines, pyamaze's CSV, and "
+        "Moving AI's .map with its .scen",
+    )
