@@ -5,7 +5,11 @@ from typing import Any
 import click
 
 from gridnav.cli.compare import compare
+from gridnav.cli.generate import generate
+from gridnav.cli.play import play
+from gridnav.cli.report import report
 from gridnav.cli.train import train
+from gridnav.cli.watch import watch
 from gridnav.terminal import exit_on_error
 
 
@@ -17,7 +21,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[compare, train],
+    commands=[compare, generate, play, report, train, watch],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="gridnav")

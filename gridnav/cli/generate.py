@@ -1,0 +1,56 @@
+"""`gridnav generate`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+
+@click.command()
+@click.option(
+    "--num-examples", type=int, help="How many mazes.  [default: 1, or all that --mazes has]"
+)
+@click.option(
+    "--maze-sizes",
+    "--tier",
+    multiple=True,
+    metavar="SIZES",
+    help="easy, medium, hard, N or RxC; several with commas.  [default: hard]",
+)
+@click.option("--extra-passage-frac", type=float, help="Share of walls opened.  [default: 0.15]")
+@click.option("--seed", type=int, help="Seed of the suite.  [default: 42]")
+@click.option(
+    "--placement",
+    type=click.Choice(["farthest", "corners", "corners-reversed", "random"], case_sensitive=False),
+)
+@click.option(
+    "--split",
+    type=click.Choice(["train", "val", "test", "all"], case_sensitive=False),
+    help="[default: test]",
+)
+@click.option("--agents", "num_agents", type=int, help="Agents in each maze.  [default: 1]")
+@click.option("--mazes", metavar="FILE", help="Convert the mazes in a file instead.")
+@click.option(
+    "--moves",
+    type=click.Choice(["tile", "cell"], case_sensitive=False),
+    default="tile",
+    help="The moves of the routes in JSON Lines.",
+)
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["ascii", "jsonl", "png"], case_sensitive=False),
+    help="[default: by the ending of --out, or ascii]",
+)
+@click.option("--out", type=Path, metavar="FILE", help="Save here instead of printing.")
+def generate(out: Path | None, form: str | None, moves: Any, **flags: Any) -> None:
+    """Print or save mazes, as ASCII, as PNG, or as JSON Lines with the optimal routes.
+
+    By default these are the mazes that compare plays. For mazes to train on, pass --split train.
+    """
+    from gridnav.cli.generating import choose_mazes, write_mazes
+    from gridnav.cli.output import prepare
+
+    given = {name: value for name, value in flags.items() if value not in (None, ())}
+    target = out and prepare(out, inputs=[given.get("mazes")])
+    write_mazes(choose_mazes(given), target, form, moves)

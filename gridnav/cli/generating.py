@@ -1,0 +1,97 @@
+"""The work behind `gridnav generate`."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+from PIL import Image
+
+from gridnav.cli.output import save_image
+from gridnav.envs.render import image
+from gridnav.errors import GridnavError
+from gridnav.evaluation.maze_task import describe_maze
+from gridnav.files import write_atomically
+from gridnav.limits import MAX_FILE_BYTES
+from gridnav.maze.formats import read_mazes
+from gridnav.maze.formats.source import MAX_LINE_CHARACTERS
+from gridnav.maze.maze import Maze, Moves
+from gridnav.maze.moves import ACTIONS
+from gridnav.maze.recipe import check_count, suite
+from gridnav.terminal import printable
+
+_FORMS = {"": "ascii", ".txt": "ascii", ".jsonl": "jsonl", ".png": "png"}
+
+
+def choose_mazes(flags: dict[str, Any]) -> list[Maze]:
+    """The suite that the flags describe, or a file's mazes."""
+    options = dict(flags)
+    count, file = options.pop("num_examples", None), options.pop("mazes", None)
+    if count is not None:
+        check_count(count)
+    if file is not None and options:
+        flag = next(iter(options)).removeprefix("num_").replace("_", "-")
+        raise GridnavError(f"--{flag} is for generated mazes, and these come from {file}")
+    sizes = ",".join(options.pop("maze_sizes", ["hard"]))
+    if file is None:
+        mazes = suite(count or 1, maze_sizes=sizes, **options)
+    else:
+        mazes = read_mazes(file)[:count]
+    if len(mazes) < (count or 0):
+        click.echo(f"There are only {len(mazes):,} such mazes.", err=True)
+    return mazes
+
+
+def write_mazes(mazes: Sequence[Maze], out: Path | None, form: str | None, moves: Moves) -> None:
+    """Save the mazes, or print them. Text is written only if `read_mazes` would give it back."""
+    form = form or _FORMS.get(out.suffix.lower() if out else "")
+    if form is None:
+        raise GridnavError("end --out in .txt, .jsonl or .png, or name a --format")
+    if out is None:
+        if form == "png":
+            raise GridnavError("a PNG can't be printed; name a file with --out")
+        click.echo(_text(mazes, form, moves), nl=False)
+        return
+    paths = [out]
+    if form == "png":
+        if len(mazes) > 1:
+            digits = len(str(len(mazes) - 1))
+            paths = [out.with_stem(f"{out.stem}-{at:0{digits}}") for at in range(len(mazes))]
+        for maze, path in zip(mazes, paths, strict=True):
+            save_image(Image.fromarray(image(maze, dict(enumerate(maze.starts)))), path, "PNG")
+    else:
+        write_atomically(out, _text(mazes, form, moves))
+    where = f"{paths[0]} to {paths[-1].name}" if len(paths) > 1 else out
+    click.echo(printable(f"Saved {len(mazes):,} maze{'s' * (len(mazes) > 1)}: {where}"), err=True)
+
+
+def _text(mazes: Sequence[Maze], form: str, moves: Moves) -> str:
+    parts, size = [], 0
+    for maze in mazes:
+        parts.append(_picture(maze) if form == "ascii" else _json_line(maze, moves))
+        size += len(parts[-1]) + 1
+        if size > MAX_FILE_BYTES or len(parts[-1]) > MAX_LINE_CHARACTERS:
+            raise GridnavError(
+                f"gridnav reads up to {MAX_FILE_BYTES:,} bytes a file and {MAX_LINE_CHARACTERS:,} "
+                "a line, and this would be more; ask for fewer mazes or agents"
+            )
+    return ("\n" if form == "ascii" else "").join(parts)
+
+
+def _picture(maze: Maze) -> str:
+    if len(maze.starts) > 1:
+        raise GridnavError(
+            "ASCII can't say which goal is whose; for several agents, use --format jsonl or png"
+        )
+    return f"{maze}\n"
+
+
+def _json_line(maze: Maze, moves: Moves) -> str:
+    routes = [maze.route(moves, agent=agent) for agent in range(len(maze.starts))]
+    solution = {
+        "moves": moves,
+        "optimal_steps": [len(route) for route in routes],
+        "routes": [[ACTIONS[action] for action in route] for route in routes],
+    }
+    return json.dumps(describe_maze(maze) | solution, separators=(",", ":")) + "\n"

@@ -1,0 +1,45 @@
+"""What `watch` and `play` share: choosing the mazes, and telling how an episode went."""
+
+from typing import Any, cast
+
+from gridnav.config import read_config
+from gridnav.errors import GridnavError
+from gridnav.evaluation.comparison import Comparison
+from gridnav.evaluation.maze_task import MazeTask
+from gridnav.evaluation.metrics import episode_metrics
+from gridnav.evaluation.records import Record
+
+
+def read_comparison(
+    config: str | None, flags: dict[str, Any], *, defaults: dict[str, Any]
+) -> Comparison:
+    """Flags over the config over the defaults. Flags that were left out are None or empty."""
+    given = {name: value for name, value in flags.items() if value not in (None, ())}
+    values = dict(defaults)
+    for layer, source in ((read_config(config) if config else {}, config or ""), (given, "")):
+        if "tiers" in layer or "mazes" in layer:
+            values |= {"tiers": (), "mazes": ()}
+        values |= layer
+        comparison = Comparison.parse(values, source=source)
+    if comparison.task != "maze":
+        raise GridnavError(f"only mazes can be shown live, and the task is {comparison.task}")
+    return comparison
+
+
+def maze_tasks(comparison: Comparison) -> list[MazeTask]:
+    """The tasks of a comparison that `read_comparison` gave."""
+    return cast(list[MazeTask], comparison.tasks())
+
+
+def verdict(task: MazeTask, record: Record) -> str:
+    """How a finished episode ended, in a sentence or two."""
+    metrics, seats = episode_metrics(task.describe(), record), len(record.seats)
+    if seats > 1:
+        ending = f"{round(metrics['reached_goal'] * seats)} of {seats} reached their goals."
+    else:
+        how = "Reached the goal" if metrics["reached_goal"] else "Ran out of turns"
+        ending = (
+            f"{'Gave up' if metrics['gave_up'] else how} on turn {metrics['turns']:,}; "
+            f"the shortest route takes {metrics['optimal_steps']:,}."
+        )
+    return f"{ending} Score {metrics['score']:.2f}."

@@ -1,0 +1,122 @@
+"""The work behind `gridnav play`."""
+
+import shlex
+import sys
+from pathlib import Path
+from typing import Any, Literal
+
+import pydantic
+
+from gridnav.cli.keyboard import keyboard
+from gridnav.cli.live import maze_tasks, read_comparison, verdict
+from gridnav.cli.person import Person, Quit
+from gridnav.cli.screen import Screen
+from gridnav.errors import GridnavError
+from gridnav.evaluation.comparison import folder_name
+from gridnav.evaluation.evaluate import evaluate
+from gridnav.evaluation.match import Match
+from gridnav.evaluation.maze_task import MazeTask
+from gridnav.evaluation.records import Record
+from gridnav.evaluation.store import check_resumable
+from gridnav.files import write_atomically, writing
+
+_EPISODES = 5
+_PAUSED = "paused.json"
+
+
+class _Paused(pydantic.BaseModel):
+    """The moves so far in a maze that was left. Starting afresh would be a free second look."""
+
+    index: int
+    choices: list[Literal["UP", "DOWN", "LEFT", "RIGHT"]]
+
+
+def run_play(config: str | None, flags: dict[str, Any], *, name: str, out: Path | None) -> None:
+    """Let the person play each task in turn, until the last ends or they quit."""
+    if not name.strip():
+        raise GridnavError("--name is your row in the table, and can't be empty")
+    comparison = read_comparison(config, flags, defaults={})
+    if comparison.episodes is None and (comparison.tiers or not comparison.mazes):
+        comparison = comparison.model_copy(update={"episodes": _EPISODES})
+    tasks = maze_tasks(comparison)
+    folders = [out and out / folder_name(name) / folder_name(task.tier) for task in tasks]
+    for task, folder in zip(tasks, folders, strict=True):
+        if (seats := task.setting.num_agents) > 1:
+            raise GridnavError(f"a person plays alone, and {task.tier} seats {seats} agents")
+        if folder:
+            check_resumable(folder, {"task": task.describe()})
+
+    with Screen() as screen, keyboard() as keys:
+        person = Person(screen, keys)
+        if not out:
+            screen.say("Nothing is stored: pass --out DIR for a row in the table.")
+        sitting = _Sitting(name, person, screen)
+        try:
+            for task, folder in zip(tasks, folders, strict=True):
+                sitting.play(task, folder)
+        except Quit:
+            screen.say("Run the same command to go on from here." if out else "")
+        if out:
+            screen.say(f"Your row in the table: {shlex.join(['gridnav', 'report', str(out)])}")
+
+
+class _Sitting:
+    """Leads a person from maze to maze."""
+
+    def __init__(self, name: str, person: Person, screen: Screen) -> None:
+        self._name, self._person, self._screen = name, person, screen
+        self._played = False
+
+    def play(self, task: MazeTask, folder: Path | None) -> None:
+        current: Match | None = None
+
+        def on_turn(match: Match) -> None:
+            nonlocal current
+            if match is not current:
+                self._begin(match, task, folder)
+                current = match
+            elif folder and match.episode.active:
+                choices = [decision.choice for decision in match.seats[0].decisions]
+                paused = _Paused.model_validate({"index": match.index, "choices": choices})
+                if not self._person.owed:
+                    write_atomically(folder / _PAUSED, paused.model_dump_json())
+
+        def on_episode(record: Record) -> None:
+            if current:  # and so not one from an earlier sitting
+                if folder:
+                    with writing(folder):
+                        (folder / _PAUSED).unlink(missing_ok=True)
+                self._screen.say(verdict(task, record))
+
+        run = evaluate(
+            self._person,
+            task,
+            out=folder,
+            name=self._name,
+            command=shlex.join(["gridnav", *sys.argv[1:]]),
+            on_turn=on_turn,
+            on_episode=on_episode,
+        )
+        row = run.summary()
+        self._screen.say(
+            f"{task.tier}: {self._name} reached {round(row['reached_goal'] * row['episodes'])} of "
+            f"{row['episodes']} goals, with a mean score of {row['score']:.2f}. {task.notice}"
+        )
+
+    def _begin(self, match: Match, task: MazeTask, folder: Path | None) -> None:
+        if self._played:  # an arrow that is still held down must not cost turns in the next maze
+            self._screen.say("Press Enter for the next maze, or q to quit.\n")
+            while self._person.key() not in ("\n", "\r", " "):
+                pass
+        self._played = True
+        self._person.heading = f"{task.tier}, maze {match.index + 1} of {len(task)}"
+        self._person.owed.clear()
+        if folder and (path := folder / _PAUSED).exists():
+            try:
+                paused = _Paused.model_validate_json(path.read_bytes())
+            except (OSError, ValueError):
+                raise GridnavError(
+                    f"{path} is damaged; delete it to begin that maze anew"
+                ) from None
+            if paused.index == match.index:
+                self._person.owed.extend(paused.choices)

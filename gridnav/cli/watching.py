@@ -1,0 +1,210 @@
+"""The work behind `gridnav watch`."""
+
+import contextlib
+import json
+import math
+import sys
+import time
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+
+from gridnav.agents.policy import Decision, Message
+from gridnav.cli.film import Film
+from gridnav.cli.live import maze_tasks, read_comparison, verdict
+from gridnav.cli.output import prepare
+from gridnav.cli.screen import FOOTPRINT, UNSEEN, Frame, Glyph, Screen
+from gridnav.envs.tensor import VISIBLE
+from gridnav.errors import GridnavError
+from gridnav.evaluation.budget import Budget
+from gridnav.evaluation.comparison import Entrant
+from gridnav.evaluation.evaluate import evaluate, seat
+from gridnav.evaluation.match import Match
+from gridnav.evaluation.maze_task import MazeEpisode, MazeTask
+from gridnav.maze.kernel import Array
+from gridnav.maze.maze import to_tile
+from gridnav.maze.moves import TILES_A_MOVE, Position
+
+_COLOURS = ("bright_blue", "bright_red", "bright_green", "bright_magenta", "yellow", "cyan")
+_FAILURES = {
+    "unusable": "no usable move",
+    "cut_off": "the reply was cut off",
+    "illegal": "an illegal move",
+    "give_up": "gave up",
+}
+_LONGEST_REPLY = 20_000  # characters shown
+
+
+def run_watch(config: str | None, flags: dict[str, Any], *, delay: float, gif: Path | None) -> None:
+    """Show each agent on each task. Exits with 1 if an outage left an episode unfinished."""
+    if math.isnan(delay):
+        raise GridnavError("--delay is a number of seconds")
+    defaults = {"agents": "bfs", "tiers": "hard"}
+    # A config's episodes are meant for a table, and are too many to sit through.
+    episodes = 1 if flags["episodes"] is None else flags["episodes"]
+    comparison = read_comparison(config, flags | {"episodes": episodes}, defaults=defaults)
+    entrants = [Entrant.parse(entry) for entry in comparison.agents]
+    seats = max((len(entrant.policies) for entrant in entrants), default=1)
+    if comparison.num_agents is None and seats > 1:
+        comparison = comparison.model_copy(update={"num_agents": seats})
+    tasks = maze_tasks(comparison)
+    for entrant in entrants:
+        for task in tasks:
+            try:
+                seat(entrant.policies, task)
+            except GridnavError as error:
+                raise GridnavError(f"{entrant.name} can't play {task.tier}: {error}") from None
+    target = gif and prepare(gif, inputs=[config, *comparison.mazes])
+    budget = Budget(max_tokens=comparison.max_tokens_total, max_cost=comparison.max_cost)
+
+    film, unfinished = Film(), 0
+    with Screen() as screen:
+        try:
+            for entrant in entrants:
+                with contextlib.ExitStack() as stack:
+                    for policy in entrant.policies:
+                        stack.callback(policy.close)
+                    for task in tasks:
+                        onlooker = _Onlooker(entrant.name, task, screen, delay, gif and film)
+                        unfinished += _watch(entrant, task, onlooker, screen, budget)
+        finally:
+            if target and film.episodes:
+                screen.keep()
+                stride = film.save(target)
+                screen.say(f"Saved {gif}" + (f", one turn in {stride}." if stride > 1 else "."))
+    if unfinished:
+        sys.exit(1)
+
+
+def _watch(
+    entrant: Entrant, task: MazeTask, onlooker: "_Onlooker", screen: Screen, budget: Budget
+) -> int:
+    """Play one task, and return how many of its episodes are unfinished."""
+    if task.notice:
+        screen.say(task.notice)
+    run = evaluate(
+        entrant.policies,
+        task,
+        episodes=entrant.episodes,
+        concurrency=1,
+        budget=budget,
+        on_turn=onlooker.see,
+        on_episode=lambda record: screen.say("" if record.error else verdict(task, record) + "\n"),
+    )
+    errors = [record.error for record in run.records if record.error]
+    if errors:
+        screen.say(f"Unfinished: {errors[0]}")
+    return len(errors)
+
+
+class _Onlooker:
+    """Turns each turn of a task's matches into a frame."""
+
+    def __init__(
+        self, name: str, task: MazeTask, screen: Screen, delay: float, film: Film | None
+    ) -> None:
+        self._name, self._task, self._screen, self._film = name, task, screen, film
+        self._delay = delay if screen.animates else 0
+        self._match: Match | None = None
+        self._tiles = self._seen = np.empty((0, 0), np.uint8)
+
+    def see(self, match: Match) -> None:
+        episode, moves = cast(MazeEpisode, match.episode), self._task.setting.moves
+        maze, world, count = episode.maze, episode.world, len(match.seats)
+        if match is not self._match:
+            self._match, self._tiles = match, maze.characters()
+            self._seen = np.full(maze.walls.shape, self._task.setting.view == "full")
+            if self._film:
+                self._film.episodes.append((maze, []))
+        places = [to_tile(world.position(0, number), moves) for number in range(count)]
+        agents = {
+            number: tile
+            for number, tile in enumerate(places)
+            if count == 1 or not world.terminated[0, number]
+        }
+        if self._film:
+            self._film.episodes[-1][1].append(agents)
+        for tile in places:
+            self._tiles[tile] = ord(FOOTPRINT)
+        if self._task.setting.view == "local":
+            self._reveal(world.observe()[0][0, ..., VISIBLE].any(axis=0))
+        tiles = np.where(self._seen, self._tiles, ord(UNSEEN))
+        if count == 1:
+            for mark, (tile,) in (("S", maze.starts), ("G", maze.goals), ("@", places)):
+                tiles[tile] = ord(mark)
+        turn = int(world.state.games["turn"][0])
+        frame = Frame(
+            heading=f"{self._name:.200} on {self._task.tier}, "
+            f"maze {match.index + 1} of {len(self._task)}",
+            tiles=tiles,
+            focus=next(iter(agents.values()), places[0]),
+            marks=_team_marks(agents, maze.goals) if count > 1 else {},
+            status=f"Turn {turn:,} of {episode.max_turns:,}{_moves(match, episode, agents)}",
+            aside=_replies(match),
+        )
+        self._screen.show(frame)
+        time.sleep(self._delay)
+
+    def _reveal(self, visible: Array) -> None:
+        """Add the visible positions to what was seen, with the walls that they show."""
+        moves = self._task.setting.moves
+        reach = TILES_A_MOVE[moves] - 1  # a cell shows its corners too
+        for position in np.argwhere(visible).tolist():
+            row, col = to_tile(position, moves)
+            if self._tiles[row, col] != ord("#"):
+                self._seen[max(0, row - 1) : row + 2, col - reach : col + reach + 1] = True
+                self._seen[row, max(0, col - 1) : col + 2] = True
+            self._seen[row, col] = True
+
+
+def _team_marks(agents: dict[int, Position], goals: tuple[Position, ...]) -> dict[Position, Glyph]:
+    """Each agent's number on its own colour, and its goal in that colour."""
+    colours = {number: _COLOURS[number % len(_COLOURS)] for number in agents}
+    marks = {
+        goals[number]: (f"G{number + 1 if number < 9 else ' '}", f"bold {colours[number]}")
+        for number in agents
+    }
+    return marks | {
+        tile: (f"{number + 1:<2}"[-2:], f"bold reverse {colours[number]}")
+        for number, tile in agents.items()
+    }
+
+
+def _moves(match: Match, episode: MazeEpisode, agents: dict[int, Position]) -> str:
+    """What the first few agents in the maze last did."""
+    told = []
+    for number in list(agents)[:8]:
+        if decisions := match.seats[number].decisions:
+            state, last = episode.world.state.seats[0, number], decisions[-1]
+            move = last.choice or _FAILURES[last.kind]
+            if last.choice and (state["hit_wall"] or state["collided"]):
+                move += " (into a wall)" if state["hit_wall"] else " (collided)"
+            if last.note:
+                move += f" ({last.note:.200})"
+            told.append(f"{number + 1} {move}" if len(match.seats) > 1 else move)
+    return f": {', '.join(told)}" if told else ""
+
+
+def _replies(match: Match) -> str:
+    """What each seat's model last said. A plan stays up while its moves are played."""
+    parts = []
+    for number, player in enumerate(match.seats):
+        spoken = next((one for one in reversed(player.decisions[-1000:]) if _said(one)), None)
+        if spoken:
+            who = f"Agent {number + 1}" if len(match.seats) > 1 else "The model"
+            parts.append(f"{who} says:\n{_said(spoken)[-_LONGEST_REPLY:]}")
+    return "\n\n".join(parts)
+
+
+def _said(decision: Decision) -> str:
+    replies = (one for one in decision.transcript if one.get("role") == "assistant")
+    return "\n".join(filter(None, map(_words, replies)))
+
+
+def _words(message: Message) -> str:
+    parts = [message.get(key) for key in ("reasoning", "content", "tool_calls")]
+    texts = (
+        part if isinstance(part, str) else json.dumps(part, default=str) for part in parts if part
+    )
+    return "\n".join(texts).replace("\r\n", "\n").expandtabs(4).strip()
