@@ -19,11 +19,13 @@ from gridnav.evaluation.budget import Budget
 from gridnav.evaluation.comparison import Comparison, Entrant
 from gridnav.evaluation.evaluate import evaluate, seat
 from gridnav.evaluation.run import Run
-from gridnav.evaluation.store import check_resumable
+from gridnav.evaluation.standings import Standings
+from gridnav.evaluation.store import check_resumable, find_runs
 from gridnav.evaluation.task import Task
 from gridnav.files import lock_folder
 from gridnav.plugins import load_plugin
 from gridnav.report.table import print_table
+from gridnav.report.wording import caveats, counted
 from gridnav.terminal import printable
 
 _stderr = Console(stderr=True)
@@ -55,7 +57,7 @@ def run_comparison(
     tasks = comparison.tasks()
     capped = comparison.max_tokens_total or comparison.max_cost
     budget = Budget(max_tokens=comparison.max_tokens_total, max_cost=comparison.max_cost)
-    entrants = _admit(entrants, tasks, budget, named=bool(config or "agents" in flags))
+    entrants, absences = _admit(entrants, tasks, budget, named=bool(config or "agents" in flags))
 
     with contextlib.ExitStack() as stack:
         if out:
@@ -78,24 +80,37 @@ def run_comparison(
             runs = _play(entrants, tasks, out, options)
         if as_json:
             print(json.dumps([run.summary() for run in runs], indent=2))
+            for note in (*caveats(Standings.of(runs)), *absences):
+                _say(note)
         else:
-            print_table(runs, Console())
+            print_table(runs, Console(), notes=absences)
+        if out:
+            _report(runs, out, absences)
 
     if unfinished := sum(len(run.records) - len(run.finished) for run in runs):
         then = "Run the same command to play them." if out else "With --out, a run can be resumed."
-        _say(f"{unfinished:,} episodes are unfinished, and left out of the means. {then}")
+        _say(f"Unfinished, and left out of the means: {counted(unfinished, 'episode')}. {then}")
         sys.exit(1)
+
+
+def _report(runs: Sequence[Run], out: Path, notes: Sequence[str]) -> None:
+    from gridnav.report.write import write_report  # Matplotlib is slow to load
+
+    _say(f"Wrote {write_report(runs, out, notes=notes)}")
+    if others := len(set(find_runs(out)) - {run.folder for run in runs}):
+        command = shlex.join(["gridnav", "report", str(out)])
+        _say(f"It leaves out {counted(others, 'earlier run')} in {out}; `{command}` has them all.")
 
 
 def _admit(
     entrants: Sequence[Entrant], tasks: Sequence[Task], budget: Budget, *, named: bool
-) -> list[Entrant]:
-    """Refuse an agent that can't play, or leave it out if it was only a default."""
+) -> tuple[list[Entrant], list[str]]:
+    """Refuse an agent that can't play, or, if it was only a default, leave it out and say why."""
     for label in ("name", "identity"):
         ((value, count),) = Counter(getattr(one, label) for one in entrants).most_common(1)
         if count > 1:
             raise GridnavError(f"{value} is listed twice; tell the two apart with name=")
-    admitted = []
+    admitted, absences = [], []
     for entrant in entrants:
         try:
             for task in tasks:
@@ -105,8 +120,10 @@ def _admit(
         except GridnavError as error:
             if named:
                 raise GridnavError(f"{entrant.name} can't play {task.tier}: {error}") from None
-            _say(f"Leaving out {entrant.name}: {error}.")
-    return admitted
+            absences.append(f"Leaving out {entrant.name}: {error}.")
+    if not admitted:
+        raise GridnavError(f"no default agent can play this; name one with --agent. {absences[0]}")
+    return admitted, absences
 
 
 def _play(

@@ -1,0 +1,168 @@
+"""Runs, arranged as agents by tiers. Runs with different task settings never share a column."""
+
+import itertools
+import json
+import math
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from gridnav.evaluation.run import Run
+from gridnav.evaluation.sample import Sample, has_layouts
+
+
+@dataclass(eq=False)
+class Cell:
+    """One agent on one tier: a run, or one run for each training seed of a group."""
+
+    agent: str
+    tier: str
+    runs: list[Run]
+
+    @property
+    def task(self) -> dict[str, Any]:
+        return self.runs[0].header.task
+
+    @cached_property
+    def sample(self) -> Sample:
+        return Sample.of(self.runs)
+
+    @property
+    def layouts(self) -> int | None:
+        """How many wall layouts it played, where those are the unit."""
+        return self.sample.unit_count if has_layouts(self.runs[0]) else None
+
+    @cached_property
+    def seats(self) -> dict[str, Sample]:
+        """Each seat's own scores, if it is a mixed team."""
+        names = self.runs[0].header.seats
+        if len(set(names)) < 2:
+            return {}
+        return {
+            f"seat {seat + 1}: {name}": Sample.of(self.runs, seat=seat)
+            for seat, name in enumerate(names)
+        }
+
+    @cached_property
+    def unfinished(self) -> Counter[str]:
+        """How many episodes have no result, by cause."""
+        causes = Counter(
+            record.error for run in self.runs for record in run.records if record.error is not None
+        )
+        unplayed = sum(max(0, run.header.episodes - len(run.records)) for run in self.runs)
+        return causes + Counter({"not played yet": unplayed})
+
+
+@dataclass
+class Standings:
+    """The table's rows and columns in order, and its cells by (agent, tier)."""
+
+    agents: list[str]
+    tiers: list[str]
+    cells: dict[tuple[str, str], Cell]
+
+    @classmethod
+    def of(cls, runs: Sequence[Run]) -> "Standings":
+        """Arrange runs in the order given."""
+        tiers = _tier_labels(runs)
+        agents = _agent_labels(runs, tiers)
+        cells: dict[tuple[str, str], Cell] = {}
+        for run, agent, tier in zip(runs, agents, tiers, strict=True):
+            cells.setdefault((agent, tier), Cell(agent, tier, [])).runs.append(run)
+        return cls(list(dict.fromkeys(agents)), list(dict.fromkeys(tiers)), cells)
+
+    def row(self, agent: str) -> list[Cell]:
+        return [self.cells[agent, tier] for tier in self.tiers if (agent, tier) in self.cells]
+
+    def column(self, tier: str) -> list[Cell]:
+        return [self.cells[agent, tier] for agent in self.agents if (agent, tier) in self.cells]
+
+    def played(self) -> list[Cell]:
+        """The cells with a finished episode, row by row."""
+        return [cell for agent in self.agents for cell in self.row(agent) if cell.sample]
+
+    def ranked(self) -> "Standings":
+        """The same, with the best mean score first and the smallest mazes first."""
+
+        def standing(agent: str) -> tuple[float, str]:
+            scores = [cell.sample.values("score").mean() for cell in self.row(agent) if cell.sample]
+            return -round(sum(scores) / len(scores), 9) if scores else math.inf, agent
+
+        def size(tier: str) -> tuple[float, str]:
+            sizes = self.column(tier)[0].task.get("maze_sizes")
+            cells = math.prod(map(int, sizes.split(",")[0].split("x"))) if sizes else math.inf
+            return cells, tier
+
+        return Standings(
+            sorted(self.agents, key=standing), sorted(self.tiers, key=size), self.cells
+        )
+
+
+def settings(task: Mapping[str, Any], *, without: Collection[str] = ()) -> str:
+    """Settings as a key, some left out."""
+    return json.dumps({key: task[key] for key in task if key not in without}, sort_keys=True)
+
+
+def distinction(task: Mapping[str, Any], others: Sequence[Mapping[str, Any]]) -> str:
+    """The settings, other than seed and size, in which a task differs from any of the others."""
+    return ", ".join(
+        f"{key}={'default' if value is None else value}"
+        for key, value in task.items()
+        if key not in ("seed", "maze_sizes")
+        and any(other.get(key, value) != value for other in others)
+    )
+
+
+def _tier_labels(runs: Sequence[Run]) -> list[str]:
+    """Each run's tier, with the settings that tell it from another of that name."""
+    # Another seed only picks other episodes of the same kind.
+    keys = [(run.header.tier, settings(run.header.task, without=["seed"])) for run in runs]
+    tasks = {key: run.header.task for key, run in zip(keys, runs, strict=True)}
+    labels: dict[tuple[str, str], str] = {}
+    for key, task in tasks.items():
+        # Tiers of other names count too, or `easy` in one view would stand beside `hard` in another.
+        rivals = [
+            other if name == key[0] else {**other, "mazes": task.get("mazes")}
+            for (name, _), other in tasks.items()
+            if name == key[0] or other["game"] == task["game"]
+        ]
+        differs = distinction(task, rivals)
+        labels[key] = _unused(f"{key[0]} ({differs})" if differs else key[0], labels.values())
+    return [labels[key] for key in keys]
+
+
+def _agent_labels(runs: Sequence[Run], tiers: Sequence[str]) -> list[str]:
+    """Each run's group or agent, numbered where one name stands for different things."""
+    rows: dict[str, tuple[str, str | None, set[str]]] = {}
+    labels = []
+    for run, tier in zip(runs, tiers, strict=True):
+        group = run.header.group
+        name = group or run.header.agent
+        identity = "group" if group else _identity(run)
+        fitting = (
+            label
+            for label, (known_name, known, taken) in rows.items()
+            if known_name == name
+            and (
+                known == identity or (not group and known != "group" and None in (known, identity))
+            )
+            and (group or tier not in taken)
+        )
+        label = next(fitting, None) or _unused(name, rows)
+        _, known, taken = rows.get(label, (name, None, set()))
+        rows[label] = name, known or identity, taken | {tier}
+        labels.append(label)
+    return labels
+
+
+def _identity(run: Run) -> str | None:
+    """What played, whatever the task; None if an outage kept it from loading."""
+    described = (settings(policy, without=["task_wording"]) for policy in run.header.policies)
+    return "".join(dict.fromkeys(described)) or None
+
+
+def _unused(label: str, taken: Collection[str]) -> str:
+    numbered = (f"{label} #{number}" for number in itertools.count(2))
+    return next(one for one in itertools.chain([label], numbered) if one not in taken)

@@ -1,0 +1,165 @@
+"""The sample of episodes that a report embeds, as the viewer reads them."""
+
+import itertools
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from gridnav.agents.policy import Message
+from gridnav.evaluation.failures import maze_failure, text_events, text_failure
+from gridnav.evaluation.maze_task import recorded_maze
+from gridnav.evaluation.metrics import episode_metrics
+from gridnav.evaluation.records import Record
+from gridnav.evaluation.replay import replay
+from gridnav.evaluation.run import Run
+from gridnav.maze.maze import to_position, to_tile
+from gridnav.maze.moves import Position, shortest_route
+from gridnav.report import wording
+from gridnav.report.findings import Findings
+
+GAMES_A_TIER = 24
+MOST_BYTES = 10_000_000
+LONGEST_MESSAGE = 8_000
+
+_Item = TypeVar("_Item")
+_Play = tuple[str, Run, Record]  # with the agent's row
+
+
+def sample_replays(findings: Findings) -> list[dict[str, Any]]:
+    """Up to GAMES_A_TIER games of each tier, with every agent that played them.
+
+    Each agent's each kind of failure has its turn before any has a second, and games that all won
+    come last. A game that would take the sample past MOST_BYTES is left out.
+    """
+    tiers = findings.standings.tiers
+    games, room = [], MOST_BYTES
+    for tier, plays in _in_turns(_choose(findings, tier) for tier in tiers):
+        game = _game(tier, plays, findings)
+        if (size := len(json.dumps(game))) <= room:
+            games.append(game)
+            room -= size
+    return sorted(games, key=lambda game: game["tier"])
+
+
+def _in_turns(queues: Iterable[Iterable[_Item]]) -> Iterator[_Item]:
+    rounds = itertools.zip_longest(*queues)
+    return (item for dealt in rounds for item in dealt if item is not None)
+
+
+def _choose(findings: Findings, tier: str) -> Iterator[tuple[str, list[_Play]]]:
+    entries = [entry for entry in findings.on(tier) if entry.seat is None]
+    failed: dict[tuple[str, str], list[Record]] = {}
+    for entry in entries:
+        for record, labels in zip(entry.sample.records, entry.behaviour.labels, strict=True):
+            for label in filter(None, dict.fromkeys(labels)):
+                failed.setdefault((entry.cell.agent, label), []).append(record)
+    stored = [
+        (entry.cell.agent, run, {record.index: record for record in run.finished})
+        for entry in entries
+        for run in entry.cell.runs
+    ]
+    chosen: list[tuple[int, dict[str, Any]]] = []
+    rest = _in_turns(entry.sample.records for entry in entries)
+    for record in itertools.chain(_in_turns(failed.values()), rest):
+        if (record.index, record.episode) not in chosen:
+            chosen.append((record.index, record.episode))
+            plays = [
+                (agent, run, own[record.index])
+                for agent, run, own in stored
+                if record.index in own and own[record.index].episode == record.episode
+            ]
+            yield tier, plays
+            if len(chosen) == GAMES_A_TIER:
+                return
+
+
+def _game(tier: str, plays: Sequence[_Play], findings: Findings) -> dict[str, Any]:
+    _, run, record = plays[0]
+    task = run.header.task
+    game = {
+        "tier": findings.standings.tiers.index(tier),
+        "index": record.index,
+        "plays": [
+            {"agent": findings.standings.agents.index(play[0]), **_play(*play)} for play in plays
+        ],
+    }
+    if task["game"] == "maze":
+        maze, moves = recorded_maze(record.episode), task["moves"]
+        channels = maze.wall_channels(moves)
+        routes = []
+        for ends in zip(maze.starts, maze.goals, strict=True):
+            start, goal = (to_position(tile, moves) for tile in ends)
+            routes.append(_tiles([*shortest_route(channels, start, goal), goal], run))
+        game["maze"] = {
+            "walls": record.episode["walls"],
+            "hasCells": maze.has_cells,
+            "routes": routes,
+            "moves": moves,
+            "radius": task["view_radius"] if task["view"] == "local" else None,
+        }
+    return game
+
+
+def _tiles(positions: Iterable[Position], run: Run) -> list[Position]:
+    return [to_tile(position, run.header.task["moves"]) for position in positions]
+
+
+def _play(agent: str, run: Run, record: Record) -> dict[str, Any]:
+    seats: list[dict[str, Any]]
+    if run.header.task["game"] == "maze":
+        (walks,) = replay(run, [record])
+        seats = [
+            {
+                "path": _tiles(walk.positions, run),
+                "events": walk.events,
+                "label": maze_failure(walk),
+            }
+            for walk in walks
+        ]
+    else:
+        seats = [
+            {
+                "observations": [_clip(text) for text in seat.outcome.get("observations", ())],
+                "events": text_events(seat),
+                "label": text_failure(seat),
+            }
+            for seat in record.seats
+        ]
+    for seat, played, name in zip(seats, record.seats, run.header.seats, strict=True):
+        seat |= {"name": wording.line(name), "choices": played.choices, "note": _clip(played.note)}
+    for seat, turns in zip(seats, run.transcript(record.index) or (), strict=False):
+        if any(turns):
+            seat["chat"] = [[part for one in turn for part in _parts(one)] for turn in turns]
+    return {
+        "name": wording.line(run.header.agent if run.header.group else agent),
+        "score": wording.figure(episode_metrics(run.header.task, record)["score"]),
+        "seats": seats,
+    }
+
+
+def _parts(message: Message) -> Iterator[tuple[str, str]]:
+    """A chat message as (role, text): its reasoning, its content and each tool call."""
+    if not isinstance(message, dict):
+        message = {"content": message}
+    content, calls = message.get("content"), message.get("tool_calls")
+    if reasoning := message.get("reasoning") or message.get("reasoning_content"):
+        yield "reasoning", _clip(reasoning)
+    if isinstance(content, list):
+        content = "\n".join(
+            str(part.get("text", part) if isinstance(part, dict) else part) for part in content
+        )
+    if content or not calls:
+        yield str(message.get("role", "message")), _clip(content or "")
+    for call in calls if isinstance(calls, list) else ():
+        match call:
+            case {"function": {"name": name, "arguments": arguments}}:
+                yield "tool call", _clip(f"{name}({arguments})")
+            case _:
+                yield "tool call", _clip(call)
+
+
+def _clip(value: object) -> str:
+    text, half = str(value), LONGEST_MESSAGE // 2
+    if len(text) <= LONGEST_MESSAGE:
+        return text
+    return f"{text[:half]}\n[{len(text) - LONGEST_MESSAGE:,} characters left out]\n{text[-half:]}"

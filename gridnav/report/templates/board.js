@@ -1,0 +1,143 @@
+// One agent's, or one team's, maze. It draws the stored paths, and knows no rule of the game.
+
+const THIN = 0.16;
+const LOST_TURNS = new Set(["wall", "blocked", "unusable", "cut_off"]);
+let boardsMade = 0;
+
+function seatColour(seat) {
+  return `hsl(${(218 + 137.5 * seat) % 360} 68% 46%)`;
+}
+
+// Where tiles are drawn. On a lattice of cells, the rows and columns between them are thin.
+class Grid {
+  constructor({ walls, hasCells }) {
+    this.rows = walls.length;
+    this.cols = walls[0].length;
+    this.edge = hasCells ? (at) => (at >> 1) * (1 + THIN) + (at & 1) * THIN : (at) => at;
+    this.walls = "";
+    walls.forEach((tiles, row) => {
+      for (const run of tiles.matchAll(/#+/g)) {
+        this.walls += this.box(row, run.index, row, run.index + run[0].length - 1);
+      }
+    });
+  }
+
+  box(top, left, bottom, right) {
+    const [y0, x0] = [Math.max(top, 0), Math.max(left, 0)].map(this.edge);
+    const [y1, x1] = [Math.min(bottom + 1, this.rows), Math.min(right + 1, this.cols)].map(this.edge);
+    return `M${x0} ${y0}H${x1}V${y1}H${x0}z`;
+  }
+
+  around([row, col], down, across = down) {
+    return this.box(row - down, col - across, row + down, col + across);
+  }
+
+  centre(tile) {
+    return tile.map((at) => (this.edge(at) + this.edge(at + 1)) / 2).reverse();
+  }
+
+  line(tiles) {
+    return "M" + tiles.map((tile) => this.centre(tile)).join("L");
+  }
+}
+
+class Board {
+  constructor(maze, grid, seats, colour) {
+    Object.assign(this, { maze, grid, seats });
+    const team = seats.length > 1;
+    const [width, height] = [grid.edge(grid.cols), grid.edge(grid.rows)];
+    const colours = seats.map((_, seat) => (team ? seatColour(seat) : colour));
+    const size = Math.max(1, Math.max(width, height) / 24); // markers stay visible in a large maze
+    const place = (tile, ...shapes) =>
+      svg("g", { transform: `translate(${grid.centre(tile)}) scale(${size})` }, ...shapes);
+    const clip = `known-${boardsMade++}`;
+
+    this.size = size;
+    this.known = svg("path");
+    this.heat = svg("g", { class: "heat" });
+    this.sight = svg("path", { class: "sight" });
+    this.clipped = `url(#${clip})`;
+    this.ground = svg(
+      "g", {},
+      svg("rect", { class: "floor", width, height }),
+      this.heat,
+      svg("path", { class: "walls", d: grid.walls }),
+    );
+    this.fog = svg(
+      "g", {},
+      svg("rect", { class: "fog", width, height }),
+      svg("path", { class: "fog-walls", d: grid.walls }),
+    );
+    this.routes = maze.routes.map((route, seat) =>
+      svg("path", {
+        class: "route",
+        d: grid.line(route),
+        style: `stroke-width: ${0.09 * size};` + (team ? `stroke: ${colours[seat]}` : ""),
+      }));
+    this.trails = colours.map((stroke) =>
+      svg("path", { class: "trail", stroke, style: `stroke-width: ${0.11 * size}` }));
+    const ends = maze.routes.flatMap((route, seat) => {
+      const ink = team ? colours[seat] : "#12956f";
+      const square = { x: -0.31, y: -0.31, width: 0.62, height: 0.62, rx: 0.14 };
+      return [
+        team ? "" : place(route[0], svg("rect", { ...square, fill: "#e4e7ec" }), svg("text", { fill: "#475467" }, "S")),
+        place(
+          route.at(-1),
+          svg("rect", { ...square, fill: team ? "#fff" : ink, stroke: ink, "stroke-width": 0.06 }),
+          svg("text", { fill: team ? ink : "#fff" }, team ? `${seat + 1}` : "G"),
+        ),
+      ];
+    });
+    this.walkers = colours.map((paint, seat) =>
+      svg("g", { class: "walker" }, svg("circle", { r: 0.32, fill: paint }),
+        team ? svg("text", { fill: "#fff" }, `${seat + 1}`) : ""));
+    this.node = svg(
+      "svg", { class: "board", viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": "The maze" },
+      svg("clipPath", { id: clip }, this.known),
+      this.fog, this.ground, ...this.routes, ...this.trails, this.sight, ...ends, ...this.walkers,
+    );
+  }
+
+  // `watched` is the seat whose view and visits are shown, or null for all of them.
+  draw(turn, watched, layers) {
+    const { grid, maze } = this;
+    const paths = this.seats.map((seat) => seat.path.slice(0, turn + 1));
+    const shown = (seat) => watched === null || watched === seat;
+    const visits = new Map();
+    paths.forEach((path, seat) => {
+      const { events, label } = this.seats[seat];
+      const walker = this.walkers[seat];
+      const [x, y] = grid.centre(path.at(-1));
+      walker.style.transform = `translate(${x}px, ${y}px) scale(${this.size})`;
+      walker.dataset.tile = path.at(-1);
+      walker.classList.toggle("lost", LOST_TURNS.has(events[turn - 1]));
+      const left = paths.length > 1 && turn >= events.length && (!label || label === "gave up");
+      walker.style.opacity = left ? 0.3 : 1;
+      this.trails[seat].setAttribute("d", shown(seat) ? grid.line(path.slice(-12)) : "");
+      this.routes[seat].style.display = layers.route && shown(seat) ? "" : "none";
+      for (const tile of shown(seat) ? path : []) {
+        const key = tile[0] * grid.cols + tile[1];
+        visits.set(key, { tile, count: (visits.get(key)?.count ?? 0) + 1 });
+      }
+    });
+
+    const shades = ["", "", "", "", ""]; // for 1 visit, 2, up to 4, up to 8, and more
+    for (const { tile, count } of layers.heat ? visits.values() : []) {
+      shades[Math.min(4, Math.ceil(Math.log2(count)))] += grid.around(tile, 0);
+    }
+    this.heat.replaceChildren(
+      ...shades.map((d, shade) => svg("path", { d, opacity: 0.16 + 0.2 * shade })));
+
+    const foggy = layers.fog && maze.radius !== null;
+    this.fog.style.display = foggy ? "" : "none";
+    this.ground.setAttribute("clip-path", foggy ? this.clipped : "none");
+    // A position in sight shows its four walls, which lie one tile further out.
+    const reach = maze.radius * (maze.moves === "cell" ? 2 : 1);
+    const inSight = (tile) => maze.moves === "cell"
+      ? grid.around(tile, reach + 1)
+      : grid.around(tile, reach + 1, reach) + grid.around(tile, reach, reach + 1);
+    this.known.setAttribute("d", foggy ? [...visits.values()].map(({ tile }) => inSight(tile)).join("") : "");
+    const frames = paths.map((path, seat) => (shown(seat) ? grid.around(path.at(-1), reach) : ""));
+    this.sight.setAttribute("d", foggy && reach ? frames.join("") : "");
+  }
+}
