@@ -15,7 +15,7 @@ from gridnav.files import write_atomically, writing
 
 def prepare(path: Path, *, inputs: Iterable[str | None] = ()) -> Path:
     """The file that `path` names, once it is known to be writable and none of the `inputs`."""
-    target = Path(os.path.realpath(path.expanduser()))
+    target = Path(os.path.realpath(path))
     with writing(path):
         if target.exists() and not target.is_file():
             raise GridnavError(f"{path} is a folder or a device; give a file's name")

@@ -20,7 +20,7 @@ def read_mazes(path: str | Path) -> list[Maze]:
     Reads gridnav's ASCII and JSON Lines, maze-dataset's ASCII, pyamaze's CSV, and a Moving AI
     `.scen` or `.map`. Raises a GridnavError that names the file, the line and the cause.
     """
-    source = Source(Path(path).expanduser())
+    source = Source(Path(path))
     read = next((read for sign, read in _READERS if sign.search(source.head)), pictures.read)
     if mazes := read(source):
         return mazes

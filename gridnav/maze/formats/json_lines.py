@@ -25,6 +25,10 @@ class _Entry(pydantic.BaseModel):
 
 def read(source: Source) -> list[Maze]:
     """One maze for each line below the title."""
+    if re.match(r"\[\s*\{", source.head):
+        raise source.fault(
+            next(source.lines())[0], f"this is a JSON array, and in JSON Lines {_FORM}"
+        )
     source.limit_mazes(_OBJECT)
     below = itertools.dropwhile(lambda line: not re.search(r'[{}]|":', line[1]), source.lines())
     return [_maze(source, number, line) for number, line in below]

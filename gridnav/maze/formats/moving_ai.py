@@ -17,6 +17,7 @@ TASKS_SIGNATURE = re.compile(r"^[ \t]*+\d++[ \t]++\S.{0,300}\.map[ \t]++\d", _FL
 
 # Bucket, map, its width and height, the start's and the goal's x and y, and the octile length.
 _TASK = re.compile(r"[0-9]++\s++(\S.{0,300}?)" + r"\s++([0-9]{1,9})" * 6 + r"\s++[0-9][0-9.,e+-]*")
+_MEANT_AS_A_TASK = re.compile(r"\.map\s++[0-9]++\s++[0-9]|(\s[0-9]++){5}", re.IGNORECASE)
 _ONE_TASK = re.compile(r"^[ \t]*+\d", re.MULTILINE)
 _LEGEND = "a map has . G S for open ground, and @ O T W for obstacles"
 
@@ -24,7 +25,7 @@ _LEGEND = "a map has . G S for open ground, and @ O T W for obstacles"
 def read_map(source: Source) -> list[Maze]:
     """The tasks of the one `.scen` beside a map that names it."""
     walls = _walls(source)
-    found = [path for path in sorted(source.path.parent.iterdir()) if _names(path, source.path)]
+    found = [path for path in sorted(source.path.parent.glob("*")) if _names(path, source.path)]
     if len(found) == 1:
         return _mazes(Source(found[0]), {source.path.name.lower(): walls})
     advice = "no .scen file beside it names it; give the .scen file"
@@ -72,15 +73,13 @@ def _mazes(source: Source, known: dict[str, Array]) -> list[Maze]:
 
 
 def _tasks(source: Source) -> Iterator[tuple[int, PurePosixPath, list[int]]]:
-    above = True
+    above = True  # the first task, where the version and any title are
     for number, line in source.lines():
         if task := _TASK.fullmatch(line.strip()):
             above = False
             name = PurePosixPath(task[1].replace("\\", "/"))
             yield number, name, [int(field) for field in task.groups()[1:]]
-        elif above and not TASKS_SIGNATURE.match(line) and line.count("\t") < 5:
-            above = not re.fullmatch(r"\s*version\s+[0-9.]+", line, re.IGNORECASE)
-        else:
+        elif not above or _MEANT_AS_A_TASK.search(line):
             raise source.fault(
                 number,
                 "a task has 9 fields: bucket, map, width, height, start x, start y, goal x, "
@@ -103,7 +102,7 @@ def _walls(source: Source) -> Array:
         key, _, value = " ".join(line.lower().split()).partition(" ")
         if key == "map" and not value and sizes:
             break
-        if key in ("height", "width"):
+        if key in ("height", "width") and " " not in value:
             if not re.fullmatch("[0-9]{1,9}", value) or not 1 <= int(value) <= MAX_TILES_A_SIDE:
                 raise source.fault(
                     number, f"the {key} is 1 to at most {MAX_TILES_A_SIDE:,}, not {value!r:.40}"

@@ -12,6 +12,7 @@ from gridnav.maze.moves import Position
 _ROW = re.compile(r"[#. SGEXsgex]+")
 _ROW_WITH_A_START = re.compile(r"S[#. GEX]*+$", re.MULTILINE | re.IGNORECASE)
 _WORD = re.compile(r"(?<!\S)[^\W\d_]{3}")
+_MOST_TITLES = 500  # lines in a row; a log given by mistake is not read to its end
 _LEGEND = "# is wall, the floor is all . or all spaces, S is the start and G or E the goal"
 
 
@@ -23,12 +24,19 @@ def read(source: Source) -> list[Maze]:
 
 def _pictures(source: Source) -> Iterator[list[Line]]:
     rows: list[Line] = []
+    titles = 0
     for number, line in source.lines():
         if rows and number > rows[-1][0] + 1:
             yield rows
             rows = []
         if _ROW.fullmatch(line) or not _is_title(line, above=rows[-1][1] if rows else ""):
             rows.append((number, line))
+            titles = 0
+        elif (titles := titles + 1) > _MOST_TITLES:
+            raise source.fault(
+                number,
+                f"{_MOST_TITLES} lines have passed with no maze in a format that gridnav reads",
+            )
         if len(rows) > MAX_TILES_A_SIDE:
             break  # and be refused
     if rows:

@@ -23,7 +23,7 @@ SIGNATURE = re.compile(
 _SIDES = {"E": RIGHT, "W": LEFT, "N": UP, "S": DOWN}
 _COLUMNS = ("CELL", *_SIDES)
 _CELL = re.compile(r"\(?\s*([0-9]{1,9})\s*[,;]\s*([0-9]{1,9})\s*\)?")
-_OPEN = {"0": False, "1": True, "0.0": False, "1.0": True, "FALSE": False, "TRUE": True}
+_FLAG = re.compile(r"[01]([.,]0*)?(E[+-]?0+)?")  # in any of a spreadsheet's number formats
 
 # Each cell's line, and whether each of its sides is open.
 _Cells = dict[Position, tuple[int, list[bool]]]
@@ -33,7 +33,7 @@ def read(source: Source) -> list[Maze]:
     """The file's one maze, from the bottom right cell to the top left as in pyamaze."""
     cells = _cells(source)
     if not cells:
-        return []
+        raise source.fault(next(source.lines())[0], "the table has a header and no cells")
     rows, cols = map(max, zip(*cells, strict=True))
     for cell in itertools.product(range(1, rows + 1), range(1, cols + 1)):
         if cell not in cells:
@@ -77,9 +77,9 @@ def _cells(source: Source) -> _Cells:
         if cell in cells:
             raise source.fault(number, f"cell {cell} is already on line {cells[cell][0]}")
         for side, value in zip(_SIDES, sides, strict=True):
-            if value not in _OPEN:
+            if not _FLAG.fullmatch(value.upper()):
                 raise source.fault(number, f"{side} is 1 (open) or 0 (wall), not {value!r:.40}")
-        cells[cell] = number, [_OPEN[value] for value in sides]
+        cells[cell] = number, [value[0] == "1" for value in sides]
     return cells
 
 
@@ -89,7 +89,7 @@ def _table(source: Source) -> Iterator[tuple[int, list[str]]]:
     for number, line in lines:
         if match := _HEADER.search(line):
             separator = match[1] or match[2]
-            header = _fields(source, number, line, separator)
+            header = _fields(source, number, line.upper(), separator)
             if set(_COLUMNS) <= set(header):
                 break
     else:
@@ -109,4 +109,4 @@ def _fields(source: Source, number: int, line: str, separator: str) -> list[str]
         fields = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
     except csv.Error as error:
         raise source.fault(number, f"this is not a row of CSV: {error}") from None
-    return [field.strip().upper() for field in fields]
+    return [field.strip() for field in fields]

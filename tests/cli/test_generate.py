@@ -1,0 +1,99 @@
+"""`gridnav generate`."""
+
+import json
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from PIL import Image
+
+import gridnav
+from gridnav.cli import generating, main
+from maze_samples import PICTURE, write_samples
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_samples(tmp_path)
+
+
+def generate(arguments, status=0):
+    result = CliRunner().invoke(main, ["generate", *arguments.split()])
+    assert result.exit_code == status, result.output
+    return result
+
+
+def test_by_default_it_prints_the_first_maze_that_compare_plays():
+    assert generate("").stdout == f"{gridnav.MazeTask('hard', episodes=1).mazes[0]}\n"
+
+
+@pytest.mark.parametrize("name", ["suite.txt", "new/suite.JSONL"])
+def test_a_suite_reads_back_equal(name):
+    flags = "--maze-sizes easy,1x2 --tier 5x2 --extra-passage-frac 0.5 --seed 7 --placement random"
+    generate(f"{flags} --split all --num-examples 30 --out {name}")
+    options = {"extra_passage_frac": 0.5, "seed": 7, "placement": "random", "split": "all"}
+    assert gridnav.read_mazes(name) == gridnav.suite(30, maze_sizes="3,1x2,5x2", **options)
+
+
+@pytest.mark.parametrize("form", ["ascii", "jsonl"])
+@pytest.mark.parametrize("name", ["solved.txt", "cells.csv", "yard.scen"])
+def test_a_converted_file_reads_back_equal(tmp_path, name, form):
+    (tmp_path / "printed").write_text(generate(f"--mazes {name} --format {form}").stdout)
+    assert gridnav.read_mazes("printed") == gridnav.read_mazes(name)
+
+
+def test_several_agents_survive_json_lines():
+    generate("--agents 4 --num-examples 5 --out teams.jsonl")
+    assert gridnav.read_mazes("teams.jsonl") == gridnav.suite(5, maze_sizes="hard", num_agents=4)
+
+
+@pytest.mark.parametrize(
+    ("moves", "route"),
+    [
+        ("cell", "RIGHT DOWN RIGHT UP"),
+        ("tile", "RIGHT RIGHT DOWN DOWN RIGHT RIGHT UP UP"),
+    ],
+)
+def test_json_lines_hold_the_optimal_route(moves, route):
+    line = json.loads(generate(f"--mazes own.txt --format jsonl --moves {moves}").stdout)
+    assert (line["routes"], line["optimal_steps"]) == ([route.split()], [len(route.split())])
+
+
+def test_each_maze_gets_a_png():
+    generate("--mazes yard.scen --out yard.png")
+    for index, maze in enumerate(gridnav.read_mazes("yard.scen")):
+        with Image.open(f"yard-{index}.png") as picture:
+            corners = np.asarray(picture.convert("L"))[::24, ::24]
+        assert ((corners < 100) == maze.walls).all()
+
+
+def test_it_says_when_a_size_runs_out():
+    assert "only 2 such mazes" in generate("--tier 1x2 --split all --num-examples 5").stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("--agents 2 --out own.txt", "use --format jsonl"),
+        ("--format png", "name a file with --out"),
+        ("--out mazes.xlsx", "or name a --format"),
+        ("--out .", "is a folder"),
+        ("--out own.txt/below.txt", "can't write to"),
+        ("--mazes own.txt --out ./own.txt", "is an input of this command"),
+        ("--mazes own.txt --seed 1", "--seed is for generated mazes"),
+        ("--mazes yard.scen --moves cell --format jsonl", "play it with tile moves"),
+        ("--num-examples 0", "1 to 1,000,000 mazes"),
+        ("--tier 513", "at most 512 cells a side"),
+    ],
+)
+def test_a_mistake_gets_one_message_and_loses_nothing(tmp_path, arguments, cause):
+    result = generate(arguments, status=2)
+    assert cause in result.stderr
+    assert (result.stdout, (tmp_path / "own.txt").read_text()) == ("", PICTURE)
+
+
+def test_it_writes_nothing_too_large_to_read_back(tmp_path, monkeypatch):
+    monkeypatch.setattr(generating, "MAX_FILE_BYTES", 1000)
+    assert "ask for fewer" in generate("--num-examples 6 --out big.txt", status=2).stderr
+    assert not (tmp_path / "big.txt").exists()
