@@ -1,0 +1,40 @@
+"""Any function from messages to text, as a back end."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from pydantic import Field
+
+import gridnav
+from llm_adapter.backends.backend import Backend, Message, Reply, Request
+from llm_adapter.backends.tools_as_text import plain_messages, with_tool_calls
+
+
+class FunctionOptions(gridnav.Options):
+    """The options of `from_function` that are not a strategy's."""
+
+    concurrency: int = Field(default=1, ge=1, le=1024)
+
+
+class FunctionBackend(Backend):
+    """Calls the function once for each request, with messages that it may keep or change."""
+
+    def __init__(
+        self, function: Callable[[list[Message]], str | None], options: FunctionOptions
+    ) -> None:
+        self._function = function
+        self.concurrency = options.concurrency
+
+    def describe(self) -> dict[str, Any]:
+        return {"policy": getattr(self._function, "__qualname__", type(self._function).__name__)}
+
+    def complete(self, requests: Sequence[Request]) -> list[Reply]:
+        return [with_tool_calls(request, self._ask(request)) for request in requests]
+
+    def _ask(self, request: Request) -> Reply:
+        text = self._function(plain_messages(request))
+        if text is not None and not isinstance(text, str):
+            raise gridnav.GridnavError(
+                f"the function must return the reply's text, not a {type(text).__name__}"
+            )
+        return Reply(text=text or "")

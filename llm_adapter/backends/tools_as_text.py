@@ -1,0 +1,53 @@
+"""Tool calls for a model that only reads and writes text, in the `<tool_call>` convention."""
+
+import dataclasses
+import json
+from typing import Any
+
+from llm_adapter.backends.backend import Message, Reply, Request
+from llm_adapter.replies.reasoning import without_reasoning
+from llm_adapter.replies.tool_calls import json_or_none
+
+_OFFER = (
+    "\n\nYou have these tools:\n<tools>{tools}</tools>\n"
+    "To call a tool, reply in exactly this form:\n"
+    '<tool_call>{{"name": "the name of the tool", "arguments": {{...}}}}</tool_call>'
+)
+
+
+def plain_messages(request: Request) -> list[Message]:
+    """The request as system, user and assistant messages that hold only text."""
+    messages: list[Message] = []
+    for message in request.messages:
+        role, content = message["role"], message["content"] or ""
+        if role == "system" and request.tools:
+            content += _OFFER.format(tools=json.dumps([tool["function"] for tool in request.tools]))
+        elif role == "tool":
+            role, content = "user", f"<tool_response>{content}</tool_response>"
+        for call in message.get("tool_calls", ()):
+            name, arguments = json.dumps(call["function"]["name"]), call["function"]["arguments"]
+            content += f'<tool_call>{{"name": {name}, "arguments": {arguments}}}</tool_call>'
+        if messages and messages[-1]["role"] == role:  # many templates want the roles to alternate
+            messages[-1]["content"] += f"\n{content}"
+        else:
+            messages.append({"role": role, "content": content})
+    return messages
+
+
+def with_tool_calls(request: Request, reply: Reply) -> Reply:
+    """The reply with the calls in its text taken out as tool calls, if tools were offered."""
+    if not request.tools:
+        return reply
+    text, *blocks = without_reasoning(reply.text).split("<tool_call>")
+    calls = []
+    for block in blocks:
+        written = block.partition("</tool_call>")[0]
+        value = json_or_none(written)
+        calls += [_call(one, written) for one in (value if isinstance(value, list) else [value])]
+    return dataclasses.replace(reply, text=text.strip(), tool_calls=calls) if calls else reply
+
+
+def _call(value: Any, written: str) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        return {"function": {"name": "", "arguments": written}}
+    return {"function": {"name": value.get("name"), "arguments": value.get("arguments")}}

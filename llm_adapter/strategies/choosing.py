@@ -1,0 +1,64 @@
+"""Strategies that name one action a turn."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+import gridnav
+from llm_adapter.backends.backend import Reply
+from llm_adapter.replies.actions import read_action
+from llm_adapter.strategies.strategy import Steps, Strategy
+
+SITUATION = "{feedback}\n{observation}\nActions: {choices}\n"
+
+
+class Basic(Strategy):
+    """The model answers with the action alone."""
+
+    wording: ClassVar[Mapping[str, str]] = {
+        **Strategy.wording,
+        "system": "{instructions}\n\nEach turn, reply with one of the actions and nothing else.",
+        "turn": SITUATION + "Reply with one action.",
+    }
+
+    def play(self, turn: gridnav.Turn) -> Steps:
+        self.show(turn)
+        return self.decide(turn, (yield self.request(choices=turn.choices)))
+
+    def decide(self, turn: gridnav.Turn, reply: Reply) -> gridnav.Decision:
+        """Play the action in a reply."""
+        self.conversation.add_reply(reply)
+        choice = read_action(reply.text, turn.choices, finished=reply.ending == "finished")
+        return self.fail(reply) if choice is None else gridnav.Decision(choice)
+
+
+class OneStepReact(Basic):
+    """One call, in which the model reasons and then marks its action."""
+
+    wording: ClassVar[Mapping[str, str]] = {
+        **Strategy.wording,
+        "system": "{instructions}\n\nEach turn, reason briefly about what to do. Then end your "
+        "reply with one of the actions between two # signs, in the form #action#.",
+        "turn": SITUATION + "Reason briefly, then give one action between two # signs.",
+    }
+
+    def play(self, turn: gridnav.Turn) -> Steps:
+        self.show(turn)
+        return self.decide(turn, (yield self.request()))
+
+
+class TwoStepReact(Basic):
+    """Two calls: in the first the model only thinks, and in the second it only chooses."""
+
+    wording: ClassVar[Mapping[str, str]] = {
+        **Strategy.wording,
+        "system": "{instructions}\n\nEach turn has two steps. First you think about what to do. "
+        "Then, when asked, you reply with one of the actions and nothing else.",
+        "turn": SITUATION + "Think briefly about what to do next. Do not act yet.",
+        "choose": "Actions: {choices}\nNow reply with one action and nothing else.",
+    }
+
+    def play(self, turn: gridnav.Turn) -> Steps:
+        self.show(turn)
+        self.conversation.add_reply((yield self.request()))
+        self.conversation.add("user", self.say("choose", choices=", ".join(turn.choices)))
+        return self.decide(turn, (yield self.request(choices=turn.choices)))

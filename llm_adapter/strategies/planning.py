@@ -1,0 +1,58 @@
+"""The strategy that writes a whole route at once."""
+
+from collections import deque
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import gridnav
+from llm_adapter.options import AgentOptions
+from llm_adapter.replies.choices import compiled
+from llm_adapter.replies.routes import expand, parse_route
+from llm_adapter.strategies.choosing import SITUATION
+from llm_adapter.strategies.strategy import Steps, Strategy
+
+
+class Plan(Strategy):
+    """Plays a route blindly, and gives up at its end.
+
+    With `replan`, it asks for another when a step fails or the route ends.
+    """
+
+    defaults: ClassVar[Mapping[str, Any]] = {**Strategy.defaults, "replan": False}
+    wording: ClassVar[Mapping[str, str]] = {
+        **Strategy.wording,
+        "system": "{instructions}\n\nPlan all your actions at once; they are then played in "
+        'order. You may reason first. End your reply with a line that begins with "Route:" and '
+        "lists every action, separated by commas.",
+        "turn": SITUATION + 'Write "Route:" and then all your actions, separated by commas.',
+        "unusable": "Your last reply held no route of valid actions, so the turn was lost.",
+        "route_ended": "Your route has been played, and you have not finished yet.",
+    }
+
+    def __init__(self, options: AgentOptions, briefing: gridnav.Briefing) -> None:
+        super().__init__(options, briefing)
+        self._route: deque[str] = deque()
+        self._has_planned = False
+
+    def play(self, turn: gridnav.Turn) -> Steps:
+        if self.options.replan and (turn.feedback or self.complaint):
+            self._route.clear()
+        if not self._route:
+            if self._has_planned and not self.options.replan:
+                return gridnav.Decision(kind="give_up", note="its route ended before the goal")
+            ended = self._has_planned and not turn.feedback
+            self.show(turn, self.say("route_ended") if ended else "")
+            reply = yield self.request()
+            self.conversation.add_reply(reply)
+            # A route that was cut off is not the one that the model meant.
+            if reply.ending == "finished":
+                self._route.extend(parse_route(reply.text, turn.choices))
+            if not self._route:
+                return self.fail(reply)
+            self._has_planned = True
+        choices = expand(self._route.popleft(), compiled(turn.choices))
+        if not choices:
+            self.complaint = self.say("unusable")
+            return gridnav.Decision(kind="unusable")
+        self._route.extendleft(reversed(choices[1:]))
+        return gridnav.Decision(choices[0])
