@@ -58,7 +58,7 @@ def run_watch(config: str | None, flags: dict[str, Any], *, delay: float, gif: P
     target = gif and prepare(gif, inputs=[config, *comparison.mazes])
     budget = Budget(max_tokens=comparison.max_tokens_total, max_cost=comparison.max_cost)
 
-    film, unfinished = Film(), 0
+    film, unfinished = Film() if gif else None, 0
     with Screen() as screen:
         try:
             for entrant in entrants:
@@ -66,10 +66,10 @@ def run_watch(config: str | None, flags: dict[str, Any], *, delay: float, gif: P
                     for policy in entrant.policies:
                         stack.callback(policy.close)
                     for task in tasks:
-                        onlooker = _Onlooker(entrant.name, task, screen, delay, gif and film)
+                        onlooker = _Onlooker(entrant.name, task, screen, delay, film)
                         unfinished += _watch(entrant, task, onlooker, screen, budget)
         finally:
-            if target and film.episodes:
+            if target and film and film.episodes:
                 screen.keep()
                 stride = film.save(target)
                 screen.say(f"Saved {gif}" + (f", one turn in {stride}." if stride > 1 else "."))
@@ -107,7 +107,8 @@ class _Onlooker:
         self._name, self._task, self._screen, self._film = name, task, screen, film
         self._delay = delay if screen.animates else 0
         self._match: Match | None = None
-        self._tiles = self._seen = np.empty((0, 0), np.uint8)
+        self._tiles: Array = np.empty((0, 0), np.uint8)
+        self._seen: Array = np.empty((0, 0), bool)
 
     def see(self, match: Match) -> None:
         episode, moves = cast(MazeEpisode, match.episode), self._task.setting.moves
@@ -128,7 +129,7 @@ class _Onlooker:
         for tile in places:
             self._tiles[tile] = ord(FOOTPRINT)
         if self._task.setting.view == "local":
-            self._reveal(world.observe()[0][0, ..., VISIBLE].any(axis=0))
+            self._reveal(world.observe()[0][0, ..., VISIBLE].max(axis=0))
         tiles = np.where(self._seen, self._tiles, ord(UNSEEN))
         if count == 1:
             for mark, (tile,) in (("S", maze.starts), ("G", maze.goals), ("@", places)):
@@ -150,8 +151,8 @@ class _Onlooker:
         """Add the visible positions to what was seen, with the walls that they show."""
         moves = self._task.setting.moves
         reach = TILES_A_MOVE[moves] - 1  # a cell shows its corners too
-        for position in np.argwhere(visible).tolist():
-            row, col = to_tile(position, moves)
+        for down, across in np.argwhere(visible).tolist():
+            row, col = to_tile((down, across), moves)
             if self._tiles[row, col] != ord("#"):
                 self._seen[max(0, row - 1) : row + 2, col - reach : col + reach + 1] = True
                 self._seen[row, max(0, col - 1) : col + 2] = True
@@ -203,7 +204,13 @@ def _said(decision: Decision) -> str:
 
 
 def _words(message: Message) -> str:
-    parts = [message.get(key) for key in ("reasoning", "content", "tool_calls")]
+    parts = [message.get(key) for key in ("reasoning_content", "reasoning", "content", "refusal")]
+    for call in message.get("tool_calls") or ():
+        match call:
+            case {"function": {"name": name, "arguments": arguments}}:
+                parts.append(f"{name}({arguments})")
+            case _:
+                parts.append(call)
     texts = (
         part if isinstance(part, str) else json.dumps(part, default=str) for part in parts if part
     )

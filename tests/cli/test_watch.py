@@ -103,6 +103,16 @@ def test_a_reply_stays_plain_text_beside_the_maze(script):
     assert "Turn 2 of 2: no usable move" in output
 
 
+def test_a_models_reasoning_and_tool_calls_are_shown(script):
+    call = {"id": "1", "function": {"name": "move", "arguments": '{"row": 1}'}}
+    message = {"role": "assistant", "content": None, "reasoning_content": "East is open."}
+    script(Decision("RIGHT", transcript=[message | {"tool_calls": [call, {"function": None}]}]))
+    output = watch("--agent py:a:b --mazes own.txt --max-turns 1")
+    assert "East is open." in output
+    assert '{"function": null}' in output
+    assert 'move({"row": 1})' in output
+
+
 def test_a_large_maze_and_a_long_reply_fit_the_terminal(script):
     script(Decision("UP", transcript=said("Hmm.\n" * 100 + "So: UP")))
     output = watch("--agent py:a:b --tier 40 --max-turns 1", **TERMINAL)

@@ -80,6 +80,7 @@ def test_damage_gives_mazes_that_can_be_solved_or_a_fault_with_its_line(tmp_path
     write_samples(tmp_path)
     rng, refused, rounds = random.Random(name), 0, 1500
     for _ in range(rounds):
+        (tmp_path / name).unlink()  # writing over a file makes some file systems wait for the disk
         (tmp_path / name).write_bytes(damaged(SAMPLES[name].encode(), rng))
         try:
             mazes = read_mazes(tmp_path / name)

@@ -97,7 +97,8 @@ def _find_map(source: Source, number: int, name: PurePosixPath) -> Path:
 
 
 def _walls(source: Source) -> Array:
-    lines, sizes = source.lines(), {}
+    lines = source.lines()
+    sizes: dict[str, int] = {}
     for number, line in lines:
         key, _, value = " ".join(line.lower().split()).partition(" ")
         if key == "map" and not value and sizes:

@@ -10,7 +10,7 @@ from gridnav.maze.maze import Maze
 from gridnav.maze.moves import Position
 
 _ROW = re.compile(r"[#. SGEXsgex]+")
-_ROW_WITH_A_START = re.compile(r"S[#. GEX]*+$", re.MULTILINE | re.IGNORECASE)
+_ROW_WITH_A_START = re.compile(r"[Ss][#. GEXgex]*+$", re.MULTILINE)
 _WORD = re.compile(r"(?<!\S)[^\W\d_]{3}")
 _MOST_TITLES = 500  # lines in a row; a log given by mistake is not read to its end
 _LEGEND = "# is wall, the floor is all . or all spaces, S is the start and G or E the goal"

@@ -35,7 +35,7 @@ class Source:
                 "save the maze as text or CSV in UTF-8",
             )
         self._walls: Array | None = None
-        self._regions = np.empty((0, 0), np.int32)
+        self._regions: Array = np.empty((0, 0), np.int32)
 
     def lines(self) -> Iterator[Line]:
         """Each line's number and text, without trailing space, blank lines or code fences."""
