@@ -4,7 +4,7 @@ import difflib
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self, get_args, get_origin
 
 import pydantic
 
@@ -20,6 +20,15 @@ class Options(pydantic.BaseModel):
     """A frozen set of options that refuses unknown keys and explains bad values."""
 
     model_config = pydantic.ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @pydantic.field_validator("*", mode="before")
+    @classmethod
+    def _fold_case(cls, value: Any, about: pydantic.ValidationInfo) -> Any:
+        """Take a word from a fixed list in any letter case."""
+        if not isinstance(value, str):
+            return value
+        words = _words(cls.model_fields[about.field_name or ""].annotation)
+        return next((word for word in words if word.lower() == value.strip().lower()), value)
 
     @classmethod
     def parse(cls, values: Mapping[str, Any], *, source: str = "") -> Self:
@@ -51,6 +60,12 @@ class Options(pydantic.BaseModel):
         return list(getattr(model, "model_fields", ()))
 
 
+def _words(annotation: Any) -> list[str]:
+    if get_origin(annotation) is Literal:
+        return [word for word in get_args(annotation) if isinstance(word, str)]
+    return [word for part in get_args(annotation) for word in _words(part)]
+
+
 def unknown(what: str, name: str, known: list[str]) -> str:
     """The message for a name that is not one of `known`."""
     close = difflib.get_close_matches(name[:80].lower(), known, n=1)
@@ -73,5 +88,5 @@ def read_config(name: str | Path) -> dict[str, Any]:
         raise GridnavError(f"{name} is over {MAX_CONFIG_BYTES:,} bytes, too large for a config")
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (OSError, UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise GridnavError(f"{name} can't be read as TOML in UTF-8: {error}") from None

@@ -4,6 +4,7 @@ MAX_CELLS_A_SIDE = 512
 MAX_TILES_A_SIDE = 2 * MAX_CELLS_A_SIDE + 1
 MAX_AGENTS = 255  # an agent's rank is one byte of the tensor
 MAX_EPISODES = 1_000_000
+MAX_ENVS = 2**20
 MAX_TURNS = 10_000_000
 MAX_OBSERVATION_BYTES = 2**31  # of one step, over all envs and agents
 MAX_FILE_BYTES = 256 * 2**20

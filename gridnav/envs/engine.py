@@ -56,6 +56,10 @@ class State(NamedTuple):
     distance: Array  # (games, agents, positions): steps to each agent's goal
 
 
+# A State as a plain tuple, which Numba takes from Python in half the time.
+Arrays = tuple[Array, Array, Array, Array, Array]
+
+
 @kernel
 def load(state: State, index: int, tiles: Array, ends: Array, max_turns: int) -> None:
     """Begin an episode in one game. `ends` is (agents, start or goal, row or col) in tiles."""
@@ -216,7 +220,7 @@ def _hide(observation: Array, game: np.record, seat: np.record, radius: int) -> 
 
 @kernel
 def step(
-    state: State,
+    arrays: Arrays,
     blueprints: Array,
     actions: Array,
     observations: Array,
@@ -225,6 +229,7 @@ def step(
     last: int,
 ) -> None:
     """Play a turn and paint. With blueprints, games that were over get a new maze instead."""
+    state = State(*arrays)
     begin = first
     for index in range(first, last if len(blueprints) else first):
         if state.games[index].over:

@@ -10,8 +10,8 @@ from gridnav.config import Options, unknown
 from gridnav.errors import GridnavError
 from gridnav.limits import MAX_TILES_A_SIDE, MAX_TURNS
 from gridnav.maze.formats import read_mazes
-from gridnav.maze.maze import Maze, Moves
-from gridnav.maze.recipe import Recipe
+from gridnav.maze.maze import Maze, Moves, default_max_turns
+from gridnav.maze.recipe import Recipe, Size
 
 View = Literal["full", "local"]
 Encoding = Literal["tensor", "text", "places"]
@@ -43,7 +43,7 @@ class Setting:
     """What a policy may know of a task before it plays. It is the same for every episode.
 
     All but `game` and `encodings` describe mazes. `shapes` holds each observation's height and
-    width.
+    width, and `turn_limits` pairs each maze's own with its turn limit.
     """
 
     game: str = "maze"
@@ -54,6 +54,7 @@ class Setting:
     num_agents: int = 1
     collisions: Literal["block", "none"] = "block"
     shapes: frozenset[tuple[int, int]] = frozenset()
+    turn_limits: frozenset[tuple[tuple[int, int], int]] = frozenset()
 
 
 class EnvOptions(Recipe):
@@ -104,9 +105,16 @@ class EnvOptions(Recipe):
         """The height and width, in positions, of every maze that can come up."""
         if self.mazes:
             return frozenset(maze.shape(self.moves) for maze in self.mazes)
-        if self.moves == "cell":
-            return frozenset(self.maze_sizes)
-        return frozenset((2 * rows + 1, 2 * cols + 1) for rows, cols in self.maze_sizes)
+        return frozenset(map(self._shape, self.maze_sizes))
+
+    def _shape(self, size: Size) -> tuple[int, int]:
+        return size if self.moves == "cell" else (2 * size[0] + 1, 2 * size[1] + 1)
+
+    def _turn_limits(self) -> frozenset[tuple[tuple[int, int], int]]:
+        defaults = [(maze.shape(self.moves), maze.max_turns) for maze in self.mazes] or [
+            (self._shape(size), default_max_turns(size[0] * size[1])) for size in self.maze_sizes
+        ]
+        return frozenset((shape, self.max_turns or limit) for shape, limit in defaults)
 
     def padded_shape(self) -> tuple[int, int]:
         """The smallest height and width that hold every maze."""
@@ -122,4 +130,5 @@ class EnvOptions(Recipe):
             num_agents=self.num_agents,
             collisions=self.collisions,
             shapes=shapes,
+            turn_limits=self._turn_limits(),
         )

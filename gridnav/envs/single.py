@@ -1,7 +1,7 @@
 """The Gymnasium env."""
 
 import operator
-from typing import Any, SupportsIndex
+from typing import Any
 
 import gymnasium
 from gymnasium import spaces
@@ -15,7 +15,7 @@ from gridnav.maze.maze import Maze
 from gridnav.maze.moves import ACTIONS
 
 
-def check_action(action: SupportsIndex, count: int) -> int:
+def check_action(action: Any, count: int) -> int:
     """`action` as an int, if it is one of the first `count` actions."""
     try:
         number = operator.index(action)
@@ -50,7 +50,7 @@ class MazeEnv(gymnasium.Env[Array, int]):
         self._optimal_steps = 0
         self.setting = self._world.setting
         self.observation_space = self._world.new_space()
-        self.action_space = spaces.Discrete(self._world.num_actions)  # type: ignore[assignment]
+        self.action_space = spaces.Discrete(self._world.num_actions)
 
     @property
     def maze(self) -> Maze:

@@ -7,7 +7,8 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv, ParallelEnv
-from pettingzoo.utils.conversions import parallel_to_aec
+from pettingzoo.utils.conversions import parallel_to_aec_wrapper
+from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
 from gridnav.envs.render import RENDER_FPS, RENDER_MODES, check_render_mode, render
 from gridnav.envs.single import check_action
@@ -15,12 +16,12 @@ from gridnav.envs.text import TextStyle, describe, text_space
 from gridnav.envs.world import EnvWorld
 from gridnav.errors import GridnavError
 from gridnav.maze.kernel import Array
-from gridnav.maze.maze import Maze, to_position
+from gridnav.maze.maze import Maze
 
 Infos = dict[str, dict[str, Any]]
 
 
-class MazeParallelEnv(ParallelEnv[str, Any, int]):
+class MazeParallelEnv(ParallelEnv[str, Any, Any]):
     """Several agents cross one maze at once, each to its own goal.
 
     Actions: 0 to 4 are UP, DOWN, LEFT, RIGHT and STAY. A wall hit or a collision costs the turn.
@@ -48,7 +49,7 @@ class MazeParallelEnv(ParallelEnv[str, Any, int]):
         self._style = TextStyle() if text is True else text or None
         self._seats = {f"agent_{seat}": seat for seat in range(world.options.num_agents)}
         self.possible_agents = list(self._seats)
-        self.agents = []
+        self.agents: list[str] = []
         # Each agent gets its own spaces, since each space has its own random stream.
         self.observation_spaces = {
             agent: text_space(self.setting, self._style) if self._style else world.new_space()
@@ -93,7 +94,7 @@ class MazeParallelEnv(ParallelEnv[str, Any, int]):
         world, seats, agents = self._world, self._seats, self.agents
         if not agents:
             raise gymnasium.error.ResetNeeded("no episode is under way; call reset() first")
-        if actions.keys() != set(agents):
+        if not isinstance(actions, Mapping) or actions.keys() != set(agents):
             raise GridnavError(self._wrong_agents(actions))
         chosen = [0] * len(seats)
         for agent in agents:
@@ -116,6 +117,8 @@ class MazeParallelEnv(ParallelEnv[str, Any, int]):
 
     def _wrong_agents(self, actions: Mapping[str, int]) -> str:
         playing = f"give one action for each of {', '.join(self.agents)}"
+        if not isinstance(actions, Mapping):
+            return f"actions go in a dict by agent; {playing}"
         for agent in actions:
             if agent not in self.agents:
                 cause = "has left the maze" if agent in self._seats else "is not an agent"
@@ -136,17 +139,32 @@ class MazeParallelEnv(ParallelEnv[str, Any, int]):
 
     def state(self) -> Array:
         """The whole game, whatever the view: four wall channels, then agents and goals by rank."""
-        world, moves = self._world, self.setting.moves
-        goals = self.maze.goals
         state = np.zeros(self.state_space.shape, np.uint8)
-        state[..., :4] = world.state.scenery[0, ..., :4]
-        for seat in np.flatnonzero(~world.terminated[0]).tolist():
-            state[(*world.position(0, seat), 4)] = seat + 1
-            state[(*to_position(goals[seat], moves), 5)] = seat + 1
+        state[..., :4] = self._world.state.scenery[0, ..., :4]
+        by_position = state.reshape(-1, state.shape[2])
+        for rank, seat in enumerate(self._world.state.seats[0], 1):
+            if seat["active"] or seat["truncated"]:
+                by_position[seat["position"], 4] = by_position[seat["goal"], 5] = rank
         return state
 
     def render(self) -> Any:
         return render(self.render_mode, self.maze, self._world.agent_tiles(0))
+
+
+class _TakingTurns(parallel_to_aec_wrapper[str, Any, Any]):
+    """Refuses a bad action when it is given, and not once the last agent has chosen."""
+
+    def __init__(self, env: MazeParallelEnv) -> None:
+        super().__init__(env)
+        self._num_actions = env._world.num_actions
+
+    def step(self, action: int | None) -> None:
+        agent = self.agent_selection
+        if not (self.terminations[agent] or self.truncations[agent]):
+            check_action(action, self._num_actions)
+        elif action is not None:
+            raise GridnavError(f"{agent} has left the maze; step it once with None")
+        super().step(action)
 
 
 def parallel_env(**options: Any) -> MazeParallelEnv:
@@ -154,6 +172,6 @@ def parallel_env(**options: Any) -> MazeParallelEnv:
     return MazeParallelEnv(**options)
 
 
-def aec_env(**options: Any) -> AECEnv[str, Any, int]:
+def aec_env(**options: Any) -> AECEnv[str, Any, Any]:
     """The same game with PettingZoo's turn-taking API: the moves happen once all have chosen."""
-    return parallel_to_aec(MazeParallelEnv(**options))
+    return OrderEnforcingWrapper(_TakingTurns(MazeParallelEnv(**options)))

@@ -35,7 +35,8 @@ def tensor_space(shape: tuple[int, int], channels: int, agents: int) -> spaces.B
 
 def locate(tensor: Array, channel: int) -> Position:
     """Where the agent, the goal or the start is."""
-    return divmod(int(tensor[..., channel].argmax()), tensor.shape[1])
+    width: int = tensor.shape[1]
+    return divmod(int(tensor[..., channel].argmax()), width)
 
 
 def ranked(tensor: Array, channel: int) -> dict[int, Position]:

@@ -79,7 +79,7 @@ def describe(tensor: Array, moves: Moves, style: TextStyle) -> str:
     here, goal, start = (locate(tensor, channel) for channel in (AGENT, GOAL, START))
     visible = tensor[..., VISIBLE]
     drawn = not style.neighbours and visible.sum() > 1
-    lines = [_picture(tensor, moves, style)] if drawn else []
+    lines = [draw(tensor, moves, style)] if drawn else []
     lines.append(f"You are at {style.number(here)}.")
     if not drawn:
         lines[-1] += f" The goal is at {style.number(goal)}. You started at {style.number(start)}."
@@ -109,14 +109,15 @@ def _company(tensor: Array, style: TextStyle, *, drawn: bool) -> list[str]:
     ]
 
 
-def _picture(tensor: Array, moves: Moves, style: TextStyle) -> str:
+def draw(tensor: Array, moves: Moves, style: TextStyle) -> str:
+    """The picture of a cropped observation, with `?` for what is out of sight."""
     height, width = tensor.shape[:2]
     if moves == "cell":
         height, width = 2 * height + 1, 2 * width + 1
     tiles = [["?"] * width for _ in range(height)]
     if moves == "cell":
-        for row in tiles[::2]:
-            row[::2] = "#" * len(row[::2])
+        for line in tiles[::2]:
+            line[::2] = "#" * len(line[::2])
     for row, col in np.argwhere(tensor[..., VISIBLE]).tolist():
         y, x = to_tile((row, col), moves)
         blocked = tensor[row, col, :4].tolist()

@@ -1,29 +1,33 @@
 """The natively vectorised env behind `gymnasium.make_vec`."""
 
-import itertools
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from numbers import Integral
 from typing import Any
 
 import gymnasium
+import numba
 import numpy as np
 from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from gridnav.envs import engine
+from gridnav.envs import batch, engine
 from gridnav.envs.render import RENDER_FPS, RENDER_MODES, check_render_mode, render
 from gridnav.envs.scores import SCORES
 from gridnav.envs.world import EnvWorld
 from gridnav.errors import GridnavError
+from gridnav.limits import MAX_ENVS
 from gridnav.maze.kernel import Array
+
+_Shown = tuple[Array, Array, batch.Results]  # observations, masks and the rest
 
 
 class MazeVectorEnv(VectorEnv[Array, Array, Array]):
     """Many `MazeEnv`s stepped in one compiled call, with Gymnasium's next-step autoreset.
 
     Env i of `reset(seed=s)` plays what a single env plays from seed s + i. `threads` shares the
-    envs among that many threads, and changes no result.
+    envs among that many threads, or as many as there are cores, and changes no result.
     """
 
     metadata = {  # noqa: RUF012
@@ -35,8 +39,9 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
     def __init__(
         self, num_envs: int = 1, *, threads: int = 1, render_mode: str | None = None, **options: Any
     ) -> None:
-        if num_envs < 1 or threads < 1:
-            raise GridnavError(f"num_envs and threads are 1 or more, not {num_envs} and {threads}")
+        for name, count in (("num_envs", num_envs), ("threads", threads)):
+            if not isinstance(count, Integral) or not 1 <= count <= MAX_ENVS:
+                raise GridnavError(f"{name} is 1 to {MAX_ENVS:,}, not {count!r:.80}")
         self.num_envs = num_envs
         self.render_mode = check_render_mode(render_mode)
         self._world = EnvWorld(options, games=num_envs)
@@ -45,9 +50,12 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
         self.single_action_space = spaces.Discrete(self._world.num_actions)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
-        threads = min(threads, num_envs)
-        self._shares = list(itertools.pairwise(num_envs * n // threads for n in range(threads + 1)))
-        self._pool = ThreadPoolExecutor(threads - 1) if threads > 1 else None
+        cores: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+        self._threads = min(threads, num_envs, cores)
+        if self._threads > 1:
+            # Starting Numba's pool resets the caller's OpenMP thread count, which is torch's too.
+            with ThreadPoolExecutor(1) as elsewhere:
+                elsewhere.submit(numba.get_num_threads).result()
         self._started = False
 
     def reset(
@@ -70,53 +78,70 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
                 self._world.seed(game, own_seed)
             self._world.reset(game, options)
         self._started = bool(self._world.state.games["height"].all())
-        return self._show(*self._world.observe())
+        return self._show(*self._observe())
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
         if not self._started:
             raise gymnasium.error.ResetNeeded("call reset() on every env before step()")
-        world, actions = self._world, np.asarray(actions)
-        whole = actions.shape == (self.num_envs,) and actions.dtype.kind in "iu"
-        if not whole or actions.min() < 0 or actions.max() >= world.num_actions:
-            raise GridnavError(
-                f"actions must be {self.num_envs} integers from 0 to {world.num_actions - 1}"
-            )
-        world.actions[:, 0] = actions
-        if world.options.mazes:
-            ended = np.flatnonzero(~world.active).tolist()
-            world.step()
-            for game in ended:
-                world.reset(game)
-            observations, masks = world.observe()
-        else:
-            observations, masks = self._step_generated()
-        observations, info = self._show(observations, masks)
-        terminated, truncated = world.terminated[:, 0].copy(), world.truncated[:, 0].copy()
-        done = terminated | truncated
-        if done.any():
-            for name in SCORES:
-                info[name], info[f"_{name}"] = world.state.seats[name][:, 0].copy(), done
-        return observations, world.rewards[:, 0].copy(), terminated, truncated, info
+        self._take(np.asarray(actions))
+        step = self._step_given if self._world.options.mazes else self._step_generated
+        observations, masks, results = step()
+        observations, info = self._show(observations, masks, results)
+        numbers, flags, _ = results
+        if np.count_nonzero(flags):
+            done = flags[0] | flags[1]
+            for row, name in enumerate(SCORES, 1):
+                info[name], info[f"_{name}"] = numbers[row], done
+        return observations, numbers[0], flags[0], flags[1], info
 
-    def _step_generated(self) -> tuple[Array, Array]:
+    def _take(self, actions: Array) -> None:
         world = self._world
-        observations, masks = world.blank()
-        arguments = (world.state, world.blueprints, world.actions, observations, masks)
-        pool, (own, *others) = self._pool, self._shares
-        jobs = [pool.submit(engine.step, *arguments, *share) for share in others] if pool else []
-        engine.step(*arguments, *own)
-        for job in jobs:
-            job.result()
-        return observations, masks
+        if actions.shape == (self.num_envs,) and actions.dtype.kind in "iu":
+            world.actions[:, 0] = actions
+            if world.actions.view(np.uint64).max() < world.num_actions:  # negatives turn huge
+                return
+        raise GridnavError(
+            f"actions must be {self.num_envs} integers from 0 to {world.num_actions - 1}"
+        )
 
-    def _show(self, observations: Array, masks: Array) -> tuple[Array, dict[str, Any]]:
+    def _step_given(self) -> _Shown:
+        ended = np.flatnonzero(~self._world.active).tolist()
+        self._world.step()
+        for game in ended:
+            self._world.reset(game)
+        return self._observe()
+
+    def _step_generated(self) -> _Shown:
+        world, (observations, masks) = self._world, self._world.blank()
+        results = batch.blank_results(self.num_envs)
+        arguments = (world.arrays, world.blueprints, world.actions, observations, masks)
+        if self._threads == 1:
+            engine.step(*arguments, 0, self.num_envs)
+            batch.report(world.state.seats, results, 0, self.num_envs)
+        else:
+            before = numba.get_num_threads()
+            numba.set_num_threads(self._threads)
+            try:
+                batch.step_on_threads(*arguments, results, self._threads)
+            finally:
+                numba.set_num_threads(before)
+        return observations, masks, results
+
+    def _observe(self) -> _Shown:
+        results = batch.blank_results(self.num_envs)
+        batch.report(self._world.state.seats, results, 0, self.num_envs)
+        return *self._world.observe(), results
+
+    def _show(
+        self, observations: Array, masks: Array, results: batch.Results
+    ) -> tuple[Array, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
         everyone = np.ones(self.num_envs, bool)
         return observations[:, 0], {
             "action_mask": masks[:, 0],
             "_action_mask": everyone,
-            "optimal_steps": self._world.state.seats["optimal_steps"][:, 0].astype(np.int64),
+            "optimal_steps": results[2],
             "_optimal_steps": everyone,
         }
 
@@ -126,7 +151,3 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
             render(self.render_mode, world.maze(game), world.agent_tiles(game))
             for game in range(self.num_envs)
         )
-
-    def close_extras(self, **_: Any) -> None:
-        if self._pool:
-            self._pool.shutdown()

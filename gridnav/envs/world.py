@@ -1,7 +1,7 @@
 """The engine's state behind a small Python interface, shared by every env and the runner."""
 
 import secrets
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from gymnasium import spaces
@@ -21,6 +21,15 @@ from gridnav.maze.rng import below, open_draw, stream_key
 NO_BLUEPRINTS = np.empty(0, BLUEPRINT)
 
 
+def check_size(observations: int, shape: tuple[int, int], channels: int) -> None:
+    """Raise if so many observations are more than one step may give."""
+    if observations * shape[0] * shape[1] * channels > MAX_OBSERVATION_BYTES:
+        raise GridnavError(
+            f"one step's observations would pass {MAX_OBSERVATION_BYTES:,} bytes; "
+            "use fewer envs or agents, or smaller mazes"
+        )
+
+
 class World:
     """`games` mazes in play, each with the options' number of agents.
 
@@ -34,11 +43,7 @@ class World:
         agents, channels = options.num_agents, TEAM_CHANNELS if team else SOLO_CHANNELS
         if agents > 1 and not team:
             raise GridnavError("this env has one agent; for more, use gridnav.parallel_env")
-        if games * agents * shape[0] * shape[1] * channels > MAX_OBSERVATION_BYTES:
-            raise GridnavError(
-                f"one step's observations would pass {MAX_OBSERVATION_BYTES:,} bytes; "
-                "use fewer envs or agents, or smaller mazes"
-            )
+        check_size(games * agents, shape, channels)
         self.options = options
         self.shape = shape
         self.actions = np.zeros((games, agents), np.int64)
@@ -62,8 +67,9 @@ class World:
         self._view_seats()
 
     def _view_seats(self) -> None:
-        """Live (games, agents) views of what is read at every step."""
+        """Live views of what is read at every step. The seats' are (games, agents)."""
         seats = self.state.seats
+        self.arrays = cast(engine.Arrays, tuple(self.state))
         self.rewards, self.active = seats["reward"], seats["active"]
         self.terminated, self.truncated = seats["terminated"], seats["truncated"]
 
@@ -104,7 +110,7 @@ class World:
     def step(self) -> tuple[Array, Array]:
         """Play `self.actions`, which the caller has checked, and observe."""
         observations, masks = self.blank()
-        engine.step(self.state, NO_BLUEPRINTS, self.actions, observations, masks, 0, len(masks))
+        engine.step(self.arrays, NO_BLUEPRINTS, self.actions, observations, masks, 0, len(masks))
         return observations, masks
 
     def position(self, game: int, agent: int) -> Position:
@@ -127,8 +133,7 @@ class EnvWorld(World):
         self.blueprints = NO_BLUEPRINTS if parsed.mazes else parsed.blueprints()
         self.setting = parsed.setting(frozenset({self.shape}))
         self._draws_when_loaded: dict[int, int] = {}
-        for game in range(games):
-            self.seed(game, secrets.randbits(64))
+        self.state.games["key"] = np.frombuffer(secrets.token_bytes(8 * games), np.uint64)
 
     def new_space(self) -> spaces.Box:
         """The space of one agent's observations."""

@@ -32,7 +32,7 @@ class EmptySplitError(Exception):
 
 @kernel
 def generate(blueprints: Array, key: np.uint64, index: int) -> tuple[int, Array, Array]:
-    """Draw `index` of a stream: which blueprint, its tiles, and (agents, start or goal, 2) tiles."""
+    """Draw `index` of a stream: its blueprint's number, its walls, and its ends as tiles."""
     counter = open_draw(key, index)
     choice = below(counter, len(blueprints))
     plan = blueprints[choice]

@@ -17,3 +17,8 @@ def kernel(function: _Function) -> _Function:
     call, run `make clean-kernels`.
     """
     return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def threaded_kernel(function: _Function) -> _Function:
+    """A kernel whose `numba.prange` loops run on Numba's threads."""
+    return cast(_Function, numba.njit(cache=True, nogil=True, parallel=True)(function))

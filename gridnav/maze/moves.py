@@ -27,7 +27,8 @@ def offset(width: int, action: int) -> int:
 @kernel
 def move(walls: Array, width: int, position: int, action: int) -> int:
     """Where one of the four moves leads: a blocked one leads nowhere."""
-    return position + offset(width, action) * (walls[np.uint32(position), action] == 0)
+    free: bool = walls[np.uint32(position), action] == 0
+    return position + offset(width, action) * free
 
 
 @kernel
@@ -109,8 +110,12 @@ def neighbour(position: Position, action: int) -> Position:
 
 def open_moves(channels: Array, position: Position) -> dict[int, Position]:
     """The moves that are not blocked from `position`, and where each leads."""
-    blocked = channels[position].tolist()
-    return {action: neighbour(position, action) for action in range(4) if not blocked[action]}
+    blocked, (row, col) = channels[position].tolist(), position
+    return {
+        action: (row + down, col + right)
+        for action, (down, right) in enumerate(OFFSETS)
+        if not blocked[action]
+    }
 
 
 def shortest_route(channels: Array, start: Position, goal: Position) -> dict[Position, int]:

@@ -3,16 +3,27 @@
 Shipped weights and stored runs depend on every bit that it gives.
 """
 
+import operator
+
 import numpy as np
 
+from gridnav.errors import GridnavError
 from gridnav.maze.kernel import Array, kernel
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 
 
+def check_seed(seed: int) -> int:
+    """`seed` as a plain int, if it is a whole number."""
+    try:
+        return operator.index(seed)
+    except TypeError:
+        raise GridnavError(f"a seed is a whole number, not {seed!r:.80}") from None
+
+
 def stream_key(seed: int) -> np.uint64:
     """The key of the stream that `seed` names."""
-    return np.uint64(seed % 2**64)
+    return np.uint64(check_seed(seed) % 2**64)
 
 
 @kernel

@@ -1,0 +1,54 @@
+"""The vector env's kernels. They fill in all that a step returns, so that threads share it all."""
+
+import numba
+import numpy as np
+
+from gridnav.envs import engine
+from gridnav.envs.scores import SCORES
+from gridnav.maze.kernel import Array, kernel, threaded_kernel
+
+# For each game: the reward and then SCORES; terminated and truncated; the optimal steps.
+Results = tuple[Array, Array, Array]
+
+
+def blank_results(games: int) -> Results:
+    """New arrays for `report` to fill."""
+    return np.empty((1 + len(SCORES), games)), np.empty((2, games), bool), np.empty(games, np.int64)
+
+
+@kernel
+def report(seats: Array, results: Results, first: int, last: int) -> None:
+    """Copy out how each game's last turn went."""
+    numbers, flags, optimal_steps = results
+    for index in range(first, last):
+        seat = seats[index, 0]
+        values = (
+            *(seat.reward, seat.reached_goal, seat.path_efficiency),
+            *(seat.progress_metric, seat.invalid_move_rate, seat.score),
+        )
+        for row, value in enumerate(values):
+            numbers[row, index] = value
+        flags[0, index], flags[1, index] = seat.terminated, seat.truncated
+        optimal_steps[index] = seat.optimal_steps
+
+
+@threaded_kernel
+def step_on_threads(
+    arrays: engine.Arrays,
+    blueprints: Array,
+    actions: Array,
+    observations: Array,
+    masks: Array,
+    results: Results,
+    threads: int,
+) -> None:
+    """`engine.step` and `report`, with an equal share of the games for each thread."""
+    # A parallel loop can capture arrays, but no tuple of them.
+    rules, games, seats, scenery, distance = arrays
+    numbers, flags, optimal_steps = results
+    for thread in numba.prange(threads):
+        share = int(np.int64(thread))  # unsigned, it would make floats of the sums below
+        first, last = len(games) * share // threads, len(games) * (share + 1) // threads
+        own = rules, games, seats, scenery, distance
+        engine.step(own, blueprints, actions, observations, masks, first, last)
+        report(seats, (numbers, flags, optimal_steps), first, last)
