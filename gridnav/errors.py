@@ -11,3 +11,6 @@ class PolicyError(GridnavError):
 
 class ServiceError(RuntimeError):
     """An outage that is no fault of the agent's: the episode is not scored, and is retried."""
+
+    def __str__(self) -> str:
+        return super().__str__() or "an outage"

@@ -1,98 +1,122 @@
-"""Multi-agent pathfinding by prioritised planning in space and time (Silver, 2005)."""
+"""Multi-agent pathfinding, which each agent runs on its own observations."""
 
-import heapq
 import itertools
+import math
 import random
 from collections.abc import Iterator
 
 import numpy as np
 
 from gridnav.agents.policy import Briefing
+from gridnav.agents.spacetime import GONE, distance_maps, plan_in_order, wall_off
 from gridnav.agents.walker import Walker, pick
 from gridnav.agents.wall_map import WallMap
-from gridnav.envs.tensor import GOAL, OTHER_GOALS, OTHERS, RANK, locate, ranked
+from gridnav.envs.tensor import AGENT, GOAL, OTHER_GOALS, OTHERS, RANK
 from gridnav.maze.kernel import Array, kernel
-from gridnav.maze.moves import STAY, Position, distances, move, open_moves
+from gridnav.maze.moves import STAY, UNREACHABLE, Position, open_moves
 
 _ORDERS = 24  # every order of four agents
-
-Plan = dict[int, list[Position]]  # by rank: the position now, and at each turn to come
+_PATIENCE = 3  # an agent that has failed to move so many times in a row is taken to be stuck
 
 
 class Cooperative(Walker):
     """Plans for every agent that it sees, and plays its own part.
 
     The plan is a function of the observations so far and of nothing else. In the full view all
-    agents have seen the same, so they reach the same plan without exchanging a word.
+    agents have seen the same, so they reach the same plan without exchanging a word. Arrays have
+    one entry for each agent, by rank.
     """
 
     team_aware = True
 
     def __init__(self, briefing: Briefing) -> None:
         super().__init__(briefing)
+        agents = self.setting.num_agents if self.setting.collisions == "block" else 1
         self._map: WallMap | None = None
-        self._plan: Plan = {}
+        self._plan = np.full((agents, 3), GONE)  # from the last turn on, and ending in GONE
+        self._last = np.full(agents, GONE)
+        self._stalls = np.zeros(agents, int)
         self._turn = 0
+        self._tried = (GONE, GONE), (GONE, GONE)  # its last move, from and to
+        self._backing = False
 
     def move(self, tensor: Array, here: Position) -> int | None:
+        self._turn += 1
         self._map = self._map or WallMap(tensor.shape, self.setting.moves)
         news = self._map.update(tensor)
-        alone = tensor.shape[2] <= RANK or self.setting.collisions == "none"
-        rank = 1 if alone else int(tensor[here][RANK])
-        positions = {rank: here} | ({} if alone else ranked(tensor, OTHERS))
-        goals = ranked(tensor, OTHER_GOALS) | {rank: locate(tensor, GOAL)}
-        # An agent is gone once it has reached the last position of its path.
-        self._plan = {agent: path[1:] for agent, path in self._plan.items() if len(path) > 2}
-        expected = {agent: path[0] for agent, path in self._plan.items()}
-        held_up = expected.get(rank, here) != here
-        self._turn += 1
-        if news or positions != expected:
-            surprised = any(expected.get(agent, at) != at for agent, at in positions.items())
-            self._plan = self._best_plan(self._map.tensor, positions, goals, surprised)
+        me, positions, goals = _survey(tensor.reshape(-1, tensor.shape[2]), len(self._plan))
+        planned, arriving = self._plan[:, 1], self._plan[:, 2] == GONE
+        astray = (positions != planned) & (positions != GONE) & (planned != GONE)
+        self._stalls = np.where(positions == self._last, self._stalls + astray, 0)
+        self._last = positions
+        if news or (positions != np.where(arriving, GONE, planned)).any():
+            self._plan = self._replan(self._map.tensor, me, positions, goals, astray.any())
+        else:
+            self._plan = self._plan[:, 1:]
         ways = open_moves(tensor, here)
-        if held_up and self.setting.view == "local":
-            # Agents who saw different things have different plans, and only chance parts them.
-            return self.pick([*ways, STAY])
-        target = self._plan[rank][1] if rank in self._plan else here
+        target = divmod(int(self._plan[me, 1]), tensor.shape[1])
+        if self.setting.view == "local":
+            target = self._give_way(here, list(ways.values())) or target
+            self._tried = here, target
         return next((action for action in ways if ways[action] == target), STAY)
 
-    def _best_plan(
-        self,
-        walls: Array,
-        positions: dict[int, Position],
-        goals: dict[int, Position],
-        surprised: bool,
-    ) -> Plan:
+    def _give_way(self, here: Position, ways: list[Position]) -> Position | None:
+        """After a collision, on the toss of a coin, back away to the next fork and step aside.
+
+        Agents who saw different things have different plans, and only chance parts them.
+        """
+        last, target = self._tried
+        if here == last != target:
+            self._backing = self.pick([True, False])
+            last = target
+        onward = [way for way in ways if way != last]
+        if not (self._backing and onward):
+            self._backing = False
+            return None
+        self._backing = len(onward) == 1
+        return self.pick(onward)
+
+    def _replan(
+        self, known: Array, me: int, positions: Array, goals: Array, surprised: bool
+    ) -> Array:
+        """A plan for all who are in sight. It goes round those who are stuck, if there is a way."""
+        walls, width = known.reshape(-1, known.shape[2]), known.shape[1]
+        movers, stuck = positions != GONE, self._stalls >= _PATIENCE
+        stuck[me] = False
+        if stuck.any():
+            closed = wall_off(walls, width, positions[stuck])
+            if distance_maps(closed, width, goals[[me]])[0, positions[me]] != UNREACHABLE:
+                walls, movers = closed, movers & ~stuck
+        steps = distance_maps(walls, width, goals[movers])
+        paths = self._best_paths(walls, width, positions[movers], steps, surprised)
+        plan = np.full((len(positions), paths.shape[1] + 1), GONE)
+        plan[movers, :-1] = paths
+        return plan
+
+    def _best_paths(
+        self, walls: Array, width: int, starts: Array, steps: Array, surprised: bool
+    ) -> Array:
         """The most efficient plan of several orders of priority.
 
         After a surprise, some agent is not following the plan. Then the first order that works
         is taken, out of shuffled ones, so that in time that agent gets the right of way.
         """
-        width, ranks = walls.shape[1], sorted(positions)
-        starts = np.array([positions[rank][0] * width + positions[rank][1] for rank in ranks])
-        steps = np.stack([distances(walls, goals[rank]).ravel() for rank in ranks])
-        shortest = steps[np.arange(len(ranks)), starts]
-        best: tuple[tuple[int, float], Plan] = ((-1, 0.0), {})
-        stuck: list[int] = []
-        for order in itertools.islice(self._orders(shortest, stuck, surprised), _ORDERS):
-            paths = _plan_in_order(
-                walls.reshape(-1, walls.shape[2]), width, starts, steps, np.array(order)
-            )
-            found = {agent: path for agent, path in zip(order, paths, strict=True) if len(path)}
-            stuck[:] = [agent for agent in order if agent not in found]
-            efficiency = sum(shortest[agent] / (len(found[agent]) - 1) for agent in sorted(found))
-            if (len(found), efficiency) > best[0]:
-                plan = {
-                    ranks[agent]: [divmod(place, width) for place in path.tolist()]
-                    for agent, path in found.items()
-                }
-                best = (len(found), efficiency), plan
-            if not stuck and (surprised or efficiency == len(ranks)):
+        shortest = steps[np.arange(len(starts)), starts]
+        tried: list[tuple[tuple[int, float], Array]] = []
+        shut_out: list[int] = []
+        for order in itertools.islice(self._orders(shortest, shut_out, surprised), _ORDERS):
+            paths = plan_in_order(walls, width, starts, steps, np.array(order))
+            turns = (paths != GONE).sum(axis=1) - 1
+            found = turns > 0
+            shut_out[:] = [agent for agent in order if not found[agent] and shortest[agent] > 0]
+            arrivals, efficiency = int(found.sum()), math.fsum(shortest[found] / turns[found])
+            tried.append(((arrivals, efficiency), paths))
+            if not shut_out and (surprised or efficiency == arrivals):
                 break
-        return best[1]
+        return max(tried, key=lambda attempt: attempt[0])[1]
 
-    def _orders(self, shortest: Array, stuck: list[int], shuffled: bool) -> Iterator[list[int]]:
-        """Orders to try. The caller keeps in `stuck` the agents that the last one left no path."""
+    def _orders(self, shortest: Array, shut_out: list[int], shuffled: bool) -> Iterator[list[int]]:
+        """Orders to try. The caller keeps in `shut_out` those whom the last left no path."""
         order = np.argsort(shortest, kind="stable").tolist()
         if len(order) <= 4 and not shuffled:
             yield from map(list, itertools.permutations(order))
@@ -101,8 +125,8 @@ class Cooperative(Walker):
         if not shuffled:
             yield order
         while True:
-            if stuck:
-                order = stuck + [agent for agent in order if agent not in stuck]
+            if shut_out:
+                order = shut_out + [agent for agent in order if agent not in shut_out]
             elif shuffled:
                 order = sorted(order, key=lambda _: common.random())
             else:
@@ -111,45 +135,19 @@ class Cooperative(Walker):
 
 
 @kernel
-def _plan_in_order(
-    walls: Array, width: int, starts: Array, steps: Array, order: Array
-) -> list[Array]:
-    """Each agent's path, clear of those before it in `order`; empty where there is none."""
-    area = len(walls)
-    taken = {-1: -1}  # turn * area + position -> where its occupant came from
-    paths, horizon = [], 0
-    for agent in order:
-        path = _search(walls, width, starts[agent], steps[agent], taken, horizon)
-        for turn in range(1, len(path)):
-            taken[turn * area + path[turn]] = path[turn - 1]
-        horizon = max(horizon, len(path))
-        paths.append(path)
-    return paths
-
-
-@kernel
-def _search(
-    walls: Array, width: int, start: int, steps: Array, taken: dict[int, int], horizon: int
-) -> Array:
-    """A* over (turn, position), with the true distance to the goal as its estimate."""
-    area = len(walls)
-    parents = {start: -1}
-    frontier = [(0, 0, start)]
-    while frontier:
-        _, _, node = heapq.heappop(frontier)
-        turn, position = divmod(node, area)
-        if steps[position] == 0:
-            path = np.empty(turn + 1, np.int64)
-            while node >= 0:
-                path[node // area], node = node % area, parents[node]
-            return path
-        later = (turn + 1) * area
-        for action in range(5):
-            target = position if action == STAY else move(walls, width, position, action)
-            swap = later + position in taken and taken[later + position] == target
-            wasted = turn >= horizon and steps[target] >= steps[position]
-            if not (swap or wasted or later + target in taken or later + target in parents):
-                parents[later + target] = node
-                left = np.int64(steps[target])
-                heapq.heappush(frontier, (turn + 1 + left, left, later + target))
-    return np.empty(0, np.int64)
+def _survey(tensor: Array, agents: int) -> tuple[int, Array, Array]:
+    """The agent's own number, and each agent's position and goal; GONE where not seen."""
+    positions, goals = np.full(agents, GONE), np.full(agents, GONE)
+    here = goal = 0
+    for position in range(len(tensor)):
+        if tensor[position, AGENT]:
+            here = position
+        if tensor[position, GOAL]:
+            goal = position
+        if agents > 1 and tensor[position, OTHERS]:
+            positions[tensor[position, OTHERS] - 1] = position
+        if agents > 1 and tensor[position, OTHER_GOALS]:
+            goals[tensor[position, OTHER_GOALS] - 1] = position
+    me = int(tensor[here, RANK]) - 1 if agents > 1 else 0
+    positions[me], goals[me] = here, goal
+    return me, positions, goals

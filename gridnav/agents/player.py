@@ -6,8 +6,9 @@ from gridnav.agents.policy import Briefing, Decision, Policy, Turn, decide
 from gridnav.envs.engine import ILLEGAL, LEAVE
 from gridnav.envs.instructions import COLLIDED, HIT_WALL, instructions
 from gridnav.envs.options import Setting
-from gridnav.envs.tensor import AGENT, SOLO_CHANNELS, crop, locate
+from gridnav.envs.tensor import AGENT, GOAL, SOLO_CHANNELS, crop, locate
 from gridnav.envs.text import encode
+from gridnav.errors import GridnavError
 from gridnav.maze.kernel import Array
 from gridnav.maze.moves import ACTIONS, STAY
 
@@ -43,29 +44,28 @@ def present(policy: Policy, setting: Setting, tensor: Array) -> tuple[Any, tuple
 class Player:
     """One episode of a policy in a maze env that the caller steps.
 
-    `setting` and `max_turns` are the env's. A policy that can fail to name a move, as an LLM can,
-    needs an env made with `extra_actions=True`, since no move is ever played in a missing one's
-    place. `decisions` holds what it has decided so far.
+    `setting` is the env's. So is `max_turns`, which is worked out from the first observation
+    unless given. A policy that can fail to name a move, as an LLM can, needs an env made with
+    `extra_actions=True`, since no move is ever played in a missing one's place. `decisions` holds
+    what it has decided so far.
     """
 
-    def __init__(self, policy: Policy, setting: Setting, max_turns: int, *, seed: int = 0) -> None:
+    def __init__(
+        self, policy: Policy, setting: Setting, max_turns: int | None = None, *, seed: int = 0
+    ) -> None:
         policy.check(setting)
         policy.load()
         self.decisions: list[Decision] = []
-        self._policy, self._setting = policy, setting
-        self._memory = policy.start(
-            Briefing(
-                instructions=maze_instructions(policy, setting, max_turns),
-                max_turns=max_turns,
-                seed=seed,
-                setting=setting,
-            )
-        )
+        self._policy, self._setting, self._seed = policy, setting, seed
+        self._max_turns = max_turns
+        self._memory: Any = None
         self._last: tuple[Array, int] | None = None
 
     def act(self, observation: Array) -> int:
         """The action to give the env, from its tensor observation."""
-        tensor = crop(observation)
+        tensor = crop(observation).copy()  # the caller may reuse its array
+        if self._last is None:
+            self._start(tensor)
         told = feedback(*self._last, tensor) if self._last else ""
         turn = Turn(self._memory, *present(self._policy, self._setting, tensor), told)
         (decision,) = decide(self._policy, [turn])
@@ -73,6 +73,31 @@ class Player:
         action = ACTION_NUMBERS[decision.choice or decision.kind]
         self._last = tensor, action
         return action
+
+    def is_over(self, observation: Array) -> bool:
+        """Whether this is the final observation: on the goal, out of turns, or after giving up."""
+        if self._last is None:
+            return False
+        arrived = locate(observation, AGENT) == locate(observation, GOAL)
+        return arrived or self._last[1] == LEAVE or len(self.decisions) == self._max_turns
+
+    def _start(self, tensor: Array) -> None:
+        policy, setting = self._policy, self._setting
+        if self._max_turns is None:
+            limits = [limit for shape, limit in setting.turn_limits if shape == tensor.shape[:2]]
+            if len(limits) != 1:
+                raise GridnavError(
+                    "the setting doesn't tell this maze's turn limit; give max_turns"
+                )
+            self._max_turns = limits[0]
+        self._memory = policy.start(
+            Briefing(
+                instructions=maze_instructions(policy, setting, self._max_turns),
+                max_turns=self._max_turns,
+                seed=self._seed,
+                setting=setting,
+            )
+        )
 
 
 def feedback(before: Array, action: int, after: Array) -> str:

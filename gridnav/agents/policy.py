@@ -1,18 +1,21 @@
 """The one protocol that search, RL and LLM agents all follow."""
 
+import math
 import operator
+import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
 from gridnav.envs.options import Encoding, Setting
 from gridnav.envs.text import TextStyle
-from gridnav.errors import GridnavError, PolicyError
+from gridnav.errors import GridnavError, PolicyError, ServiceError
 
 Kind = Literal["choice", "unusable", "cut_off", "illegal", "give_up"]
 Message = dict[str, Any]
 
+_Result = TypeVar("_Result")
 _WITHOUT_A_CHOICE = get_args(Kind)[1:]
 
 
@@ -37,7 +40,7 @@ class Usage:
         )
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Decision:
     """One of the turn's choices, or the kind of failure that stands in its place.
 
@@ -84,8 +87,11 @@ class Policy(ABC):
     """The most turns that one `act` call takes."""
     concurrency = 1
     """How many `act` calls run at once by default. With 1, no two ever do."""
+    spends_tokens = False
+    """Whether it calls a language model, so that a spent budget must keep it from playing."""
     lacks_price = False
     """Whether it spends tokens of unknown cost, so that a cap on cost can't be kept."""
+    _origin: dict[str, str] | None = None  # the factory that made it, if a `py:` spec named one
 
     def check(self, setting: Setting) -> None:
         """Raise a GridnavError if it can't play in this setting."""
@@ -143,9 +149,25 @@ class _FunctionPolicy(Policy):
 def _as_decision(answer: Any, choices: tuple[str, ...]) -> Decision:
     if isinstance(answer, Decision):
         return answer
-    if hasattr(answer, "__index__") and 0 <= operator.index(answer) < len(choices):
-        return Decision(choices[answer])
-    return Decision(answer)
+    try:
+        index = -1 if isinstance(answer, bool) else operator.index(answer)
+    except TypeError:
+        index = -1
+    return Decision(choices[index] if 0 <= index < len(choices) else answer)
+
+
+def guarded(method: Callable[..., _Result], *arguments: Any) -> _Result:
+    """Call a policy's code, and turn a crash in it into a PolicyError that says where it was."""
+    try:
+        return method(*arguments)
+    except (GridnavError, ServiceError):
+        raise
+    except Exception as error:
+        where = traceback.extract_tb(error.__traceback__)[-1]
+        raise PolicyError(
+            f"the policy raised {type(error).__name__}: {error} "
+            f"({where.filename}, line {where.lineno})"
+        ) from error
 
 
 def decide(policy: Policy, turns: Sequence[Turn]) -> Sequence[Decision]:
@@ -169,4 +191,39 @@ def decide(policy: Policy, turns: Sequence[Turn]) -> Sequence[Decision]:
                 f"a decision has a choice, or else a kind out of {', '.join(_WITHOUT_A_CHOICE)}; "
                 f"{decision!r:.200} is neither"
             )
+        if decision.usage is not None or decision.transcript != () or decision.note != "":
+            _check_extras(decision)
     return decisions
+
+
+def _check_extras(decision: Decision) -> None:
+    if (usage := decision.usage) is not None and not _is_usage(usage):
+        raise PolicyError(
+            f"a decision's usage is a gridnav.Usage of numbers from 0 up, not {usage!r:.200}"
+        )
+    if not isinstance(decision.note, str):
+        raise PolicyError(f"a decision's note is text, not {decision.note!r:.200}")
+    _check_messages(decision.transcript, "a decision's transcript")
+
+
+def _is_usage(usage: object) -> bool:
+    if not isinstance(usage, Usage):
+        return False
+    counts = usage.calls, usage.input_tokens, usage.output_tokens
+    amounts = *counts, usage.latency, usage.cost or 0
+    return all(isinstance(count, int) for count in counts) and all(
+        isinstance(amount, int | float) and 0 <= amount < math.inf for amount in amounts
+    )
+
+
+def conclude(policy: Policy, turn: Turn) -> Sequence[Message]:
+    """`policy.finish(turn)`, or a PolicyError if that gives something other than messages."""
+    messages = policy.finish(turn)
+    if messages is not None:
+        _check_messages(messages, "what finish() returns")
+    return messages or ()
+
+
+def _check_messages(messages: object, what: str) -> None:
+    if not isinstance(messages, list | tuple) or not all(isinstance(m, dict) for m in messages):
+        raise PolicyError(f"{what} is a list of chat messages, each a dict, not {messages!r:.200}")

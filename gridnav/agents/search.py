@@ -40,7 +40,9 @@ class _Planner(Walker):
 class BreadthFirst(_Planner):
     """Plans by breadth-first search."""
 
-    search = staticmethod(shortest_route)
+    @staticmethod
+    def search(walls: Array, start: Position, goal: Position) -> Route:
+        return shortest_route(walls, start, goal)
 
 
 class AStar(_Planner):

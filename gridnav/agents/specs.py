@@ -1,5 +1,6 @@
 """Agent specs, `KIND[:TARGET][,key=value]...`, and the policies that they name."""
 
+import hashlib
 import importlib
 import json
 import re
@@ -29,6 +30,8 @@ _WALKERS: dict[str, type[Walker]] = {
     "no-turning-back": NoTurningBack,
     "least-visited": LeastVisited,
 }
+# Options that change no episode's result, so that a run may be resumed with others.
+_TRANSPORT = ("concurrency", "batch_size", "timeout", "max_retries", "api_key_env")
 _FORM = "an agent is KIND[:TARGET][,key=value]..., such as bfs or openai:MODEL,strategy=react2"
 
 
@@ -62,7 +65,8 @@ class AgentSpec:
 
 def _pairs(text: str) -> Iterator[tuple[str, Any]]:
     key_pattern, at = re.compile(r"\s*([A-Za-z_][\w-]*)\s*=\s*"), 0
-    while text[at : at + 1] and not text[at:].isspace():
+    text = text.rstrip()
+    while at < len(text):
         match = key_pattern.match(text, at)
         if not match:
             raise GridnavError(f"{_FORM}; put a value with a comma in double quotes")
@@ -108,13 +112,15 @@ def make_policy(spec: str | AgentSpec, **options: Any) -> Policy:
 
 def _import_policy(spec: AgentSpec) -> Policy:
     module, _, name = spec.target.partition(":")
+    module = module.removesuffix(".py")
     if not module or not name:
         raise GridnavError("name your own agent as py:module:factory, such as py:my_agent:make")
     if (folder := str(Path.cwd())) not in sys.path:
         sys.path.append(folder)  # a console script, unlike `python`, doesn't look here
     try:
-        factory = getattr(importlib.import_module(module.removesuffix(".py")), name)
-        policy = factory if isinstance(factory, Policy) else factory(**spec.options)
+        factory = getattr(importlib.import_module(module), name)
+        ready = isinstance(factory, Policy) and not spec.options
+        policy = factory if ready else factory(**spec.options)
     except Exception as error:
         raise GridnavError(f"py:{spec.target} failed: {type(error).__name__}: {error}") from error
     if not isinstance(policy, Policy):
@@ -122,4 +128,15 @@ def _import_policy(spec: AgentSpec) -> Policy:
             f"py:{spec.target} gave {policy!r:.80}, not a gridnav.Policy; "
             "wrap a plain function with gridnav.Policy.from_function"
         )
+    # A digest, since an option might be a key. It keeps other options from resuming this run.
+    options = json.dumps(lasting_options(spec.options), default=str).encode()
+    policy._origin = {
+        "factory": f"{module}:{name}",
+        "options": hashlib.sha256(options).hexdigest()[:16],
+    }
     return policy
+
+
+def lasting_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that can change a result, in a fixed order."""
+    return {key: options[key] for key in sorted(options) if key not in _TRANSPORT}

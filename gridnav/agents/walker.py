@@ -1,16 +1,18 @@
 """Policies that are written rules, with one small object for each episode."""
 
+import functools
 import random
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from gridnav.agents.policy import Briefing, Decision, Policy, Turn
 from gridnav.envs.tensor import AGENT, locate
 from gridnav.maze.kernel import Array
 from gridnav.maze.moves import ACTIONS, Position
 
-_DECISIONS = [Decision(name) for name in ACTIONS]
+_Item = TypeVar("_Item")
+_choose = functools.lru_cache(Decision)  # finding a decision is quicker than making one
 
 
 class Walker(ABC):
@@ -23,17 +25,17 @@ class Walker(ABC):
         self._seed = briefing.seed
         self._random: random.Random | None = None
 
-    def pick(self, actions: Sequence[int]) -> int:
-        """One of `actions` at random, from this episode's own stream."""
+    def pick(self, items: Sequence[_Item]) -> _Item:
+        """One of `items` at random, from this episode's own stream."""
         self._random = self._random or random.Random(self._seed)
-        return pick(self._random, actions)
+        return pick(self._random, items)
 
     @abstractmethod
     def move(self, tensor: Array, here: Position) -> int | None:
         """The next action, or None to give up."""
 
 
-def pick(stream: random.Random, items: Sequence[Any]) -> Any:
+def pick(stream: random.Random, items: Sequence[_Item]) -> _Item:
     """A random item. Python promises the same stream in every version only for `random()`."""
     return items[int(stream.random() * len(items))]
 
@@ -59,7 +61,7 @@ class WalkerPolicy(Policy):
         return [
             Decision(kind="give_up", note="no way is left")
             if action is None
-            else _DECISIONS[action]
+            else _choose(ACTIONS[action])
             for action in actions
         ]
 
@@ -77,4 +79,4 @@ class RandomPolicy(Policy):
         return random.Random(briefing.seed)
 
     def act(self, turns: Sequence[Turn]) -> list[Decision]:
-        return [Decision(pick(turn.memory, turn.choices)) for turn in turns]
+        return [_choose(pick(turn.memory, turn.choices)) for turn in turns]
