@@ -11,7 +11,7 @@ from typing import Any, Literal
 from pydantic import Field, field_validator
 
 from gridnav.agents.policy import Policy
-from gridnav.agents.specs import AgentSpec, make_policy
+from gridnav.agents.specs import AgentSpec, lasting_options, make_policy
 from gridnav.config import Options, unknown
 from gridnav.envs.options import View
 from gridnav.errors import GridnavError
@@ -26,8 +26,6 @@ _MAZE_OPTIONS = {
     *("view", "view_radius", "moves", "placement", "extra_passage_frac"),
     *("split", "num_agents", "collisions"),
 }
-# An agent's options that change no episode's result, and so not its folder.
-_TRANSPORT = ("concurrency", "batch_size", "timeout", "max_retries", "api_key_env")
 
 
 class Comparison(Options):
@@ -57,6 +55,11 @@ class Comparison(Options):
     @classmethod
     def _one_or_many(cls, value: Any) -> Any:
         return value if isinstance(value, list | tuple) else [value]
+
+    @field_validator("task")
+    @classmethod
+    def _in_lower_case(cls, task: str) -> str:
+        return task.strip().lower()
 
     def tasks(self) -> list[Task]:
         """One task for each tier and file."""
@@ -108,6 +111,8 @@ class Entrant:
         if isinstance(seats, list) and seats and text is None:
             labels = _Labels.parse(options, source="a team")
             members = [cls.parse(member) for member in seats]
+            if any(member.episodes or member.group for member in members):
+                raise GridnavError("episodes and group belong to a team, not to one of its seats")
             policies = [policy for member in members for policy in member.policies]
             seat_names = [name for member in members for name in member.seat_names]
             shown = " + ".join(seat_names)
@@ -121,8 +126,7 @@ class Entrant:
             labels = _Labels.parse(own, source=head)
             policies = [make_policy(AgentSpec(spec.kind, spec.target, options))]
             seat_names = [labels.name or shown]
-            lasting = {key: options[key] for key in sorted(options) if key not in _TRANSPORT}
-            identity = ",".join([head, *_pairs(lasting)])
+            identity = ",".join([head, *_pairs(lasting_options(options))])
         else:
             raise GridnavError(
                 'an agent is a spec such as "bfs", a table with spec = "...", '

@@ -1,22 +1,19 @@
 """`evaluate`: the one way in which an agent is scored."""
 
 import contextlib
-import dataclasses
 import functools
-import hashlib
-import importlib.metadata
-import json
-import platform
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from gridnav.agents.policy import Policy
+from gridnav.agents.policy import Policy, guarded
 from gridnav.agents.specs import make_policy
-from gridnav.errors import GridnavError, ServiceError
+from gridnav.errors import GridnavError, PolicyError, ServiceError
 from gridnav.evaluation import store
 from gridnav.evaluation.budget import Budget
 from gridnav.evaluation.match import Match, Played, unplayed
+from gridnav.evaluation.provenance import describe_policy, versions
 from gridnav.evaluation.records import Header, Record, Transcript
 from gridnav.evaluation.run import Run
 from gridnav.evaluation.runner import Runner
@@ -25,8 +22,6 @@ from gridnav.limits import MAX_CONCURRENCY
 
 # Calls a function on each item, anywhere and in any order, and yields the results.
 Executor = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
-
-_LIBRARIES = ("gridnav", "gymnasium", "numpy", "numba", "torch", "ray", "transformers", "openai")
 
 
 def evaluate(
@@ -54,61 +49,90 @@ def evaluate(
 
     An outage, or a spent `budget`, leaves records with an `error`, which no mean includes.
     """
-    given = [policy] if isinstance(policy, Policy | str) else list(policy)
-    policies = seat([make_policy(one) if isinstance(one, str) else one for one in given], task)
-    _check_options(policies, episodes, concurrency, budget, executor)
-    count = min(len(task), episodes or len(task))
+    given = list(policy) if isinstance(policy, list | tuple) else [policy]
     with contextlib.ExitStack() as stack:
         stack.callback(task.close)
+        policies = seat([_as_policy(one, stack) for one in given], task)
+        _check_options(policies, episodes, concurrency, budget, executor)
         outage = _load(policies)
-        described = [] if outage else [_describe(one, task) for one in policies]
+        described = [
+            {"policy": type(one).__name__} if outage else describe_policy(one, task)
+            for one in policies
+        ]
         labels = [
-            one if isinstance(one, str) else type(one).__name__ if outage else about["policy"]
-            for one, about in zip(given, described or given, strict=False)  # type: ignore[misc]
+            one if isinstance(one, str) else str(about["policy"])
+            for one, about in zip(given, described, strict=False)
         ]
         header = Header(
             agent=name or " + ".join(labels),
             group=group,
             tier=task.tier,
-            episodes=count,
+            episodes=min(len(task), episodes or len(task)),
             task=task.describe(),
             policies=described,
             seats=list(seat_names or labels) * (len(policies) // len(given)),
-            versions=[_versions()],
+            versions=[versions()],
             command=command,
         )
-        if outage:
-            return Run(header, [unplayed(index, outage)[0] for index in range(count)])
+        if outage:  # a policy that never loaded can't say what it is, so nothing is stored
+            return Run(header, [unplayed(index, outage)[0] for index in range(header.episodes)])
 
         folder = None if out is None else Path(out)
         writer = stack.enter_context(store.open_run(folder, header)) if folder else None
-        stored = writer.records.values() if writer else ()
-        records = {old.index: old for old in stored if old.index < count and old.error is None}
-        transcripts: dict[int, Transcript] = {}
-        for record in records.values() if on_episode else ():
-            on_episode(record)  # type: ignore[misc]
-
-        def keep(played: Played) -> None:
-            record, transcript = played
-            if writer:
-                writer.append(record, transcript)
-            elif transcript:
-                transcripts[record.index] = transcript
-            records[record.index] = record
-            if on_episode:
-                on_episode(record)
-
-        missing = [index for index in range(count) if index not in records]
+        results = _Results(header.episodes, writer, on_episode)
         if executor:
-            size = max(one.batch_size * one.concurrency for one in policies)
-            shares = [missing[first : first + size] for first in range(0, len(missing), size)]
-            for share in executor(functools.partial(_play, policies, task, concurrency), shares):
-                for played in share:
-                    keep(played)
+            for played in _play_elsewhere(executor, policies, task, concurrency, results.missing()):
+                results.keep(played)
         else:
-            options: dict[str, Any] = {"budget": budget, "on_turn": on_turn}
-            Runner(policies, task, keep, concurrency=concurrency, **options).play(missing)
-    return Run(header, [records[index] for index in sorted(records)], folder, transcripts)
+            Runner(
+                policies,
+                task,
+                results.keep,
+                concurrency=concurrency,
+                budget=budget,
+                on_turn=on_turn,
+            ).play(results.missing())
+    return Run(header, results.in_order(), folder, results.transcripts)
+
+
+class _Results:
+    """The first `count` episodes of a run: those stored before, and each new one as it ends."""
+
+    def __init__(
+        self, count: int, writer: store.Writer | None, on_episode: Callable[[Record], None] | None
+    ) -> None:
+        self._count, self._writer, self._on_episode = count, writer, on_episode
+        self._records: dict[int, Record] = {}
+        self.transcripts: dict[int, Transcript] = {}  # of a run that has no folder
+        for record in writer.records.values() if writer else ():
+            if record.index < count and record.error is None:
+                self._add(record)
+
+    def missing(self) -> list[int]:
+        return [index for index in range(self._count) if index not in self._records]
+
+    def in_order(self) -> list[Record]:
+        return [self._records[index] for index in sorted(self._records)]
+
+    def keep(self, played: Played) -> None:
+        record, transcript = played
+        if self._writer:
+            self._writer.append(record, transcript)
+        elif transcript:
+            self.transcripts[record.index] = transcript
+        self._add(record)
+
+    def _add(self, record: Record) -> None:
+        self._records[record.index] = record
+        if self._on_episode:
+            self._on_episode(record)
+
+
+def _as_policy(given: Any, stack: contextlib.ExitStack) -> Any:
+    """A spec's policy is ours to close; any other is the caller's."""
+    if not isinstance(given, str):
+        return given
+    return stack.enter_context(contextlib.closing(make_policy(given)))
 
 
 def seat(policies: Sequence[Policy], task: Task) -> list[Policy]:
@@ -121,8 +145,15 @@ def seat(policies: Sequence[Policy], task: Task) -> list[Policy]:
             raise GridnavError(
                 f"{policy!r:.80} is not a gridnav.Policy; wrap a function with Policy.from_function"
             )
-        policy.check(task.setting)
+        for limit in ("batch_size", "concurrency"):
+            if not _is_count(value := getattr(policy, limit)):
+                raise PolicyError(f"a policy's {limit} is 1 or more, not {value!r:.80}")
+        guarded(policy.check, task.setting)
     return list(policies) * (seats // len(policies))
+
+
+def _is_count(value: object) -> bool:
+    return isinstance(value, Integral) and int(value) >= 1
 
 
 def _check_options(
@@ -132,50 +163,43 @@ def _check_options(
     budget: Budget | None,
     executor: Executor | None,
 ) -> None:
-    if episodes is not None and episodes < 1:
-        raise GridnavError(f"episodes must be 1 or more, not {episodes}")
-    if concurrency is not None and not 1 <= concurrency <= MAX_CONCURRENCY:
-        raise GridnavError(f"concurrency is 1 to {MAX_CONCURRENCY}, not {concurrency}")
+    if episodes is not None and not _is_count(episodes):
+        raise GridnavError(f"episodes must be 1 or more, not {episodes!r:.80}")
+    if concurrency is not None and not (_is_count(concurrency) and concurrency <= MAX_CONCURRENCY):
+        raise GridnavError(f"concurrency is 1 to {MAX_CONCURRENCY}, not {concurrency!r:.80}")
     if budget and executor:
         raise GridnavError("a cap on tokens or cost can't be kept across a cluster; drop one")
-    for policy in policies if budget else ():
-        budget.check(policy)  # type: ignore[union-attr]
+    if budget:
+        for policy in policies:
+            budget.check(policy)
 
 
 def _load(policies: Sequence[Policy]) -> str | None:
     """Load the policies, and say what stopped it if it was an outage."""
     try:
         for policy in policies:
-            policy.load()
+            guarded(policy.load)
     except ServiceError as error:
         return str(error)
     return None
 
 
-def _describe(policy: Policy, task: Task) -> dict[str, Any]:
-    about = {"policy": type(policy).__name__, **policy.describe()}
-    if policy.encoding in ("text", "places"):
-        about["text_style"] = dataclasses.asdict(policy.text_style)
-        about["task_wording"] = hashlib.sha256(task.wording(policy).encode()).hexdigest()[:16]
-    try:
-        return dict(json.loads(json.dumps(about)))
-    except (TypeError, ValueError) as error:
-        raise GridnavError(f"the policy's describe() must give JSON: {error}") from None
+def _play_elsewhere(
+    executor: Executor,
+    policies: Sequence[Policy],
+    task: Task,
+    concurrency: int | None,
+    indices: Sequence[int],
+) -> Iterator[Played]:
+    size = max(policy.batch_size * policy.concurrency for policy in policies)
+    shares = [indices[first : first + size] for first in range(0, len(indices), size)]
+    for share in executor(functools.partial(_play_share, policies, task, concurrency), shares):
+        yield from share
 
 
-@functools.cache
-def _versions() -> dict[str, str]:
-    found = {"python": platform.python_version()}
-    for library in _LIBRARIES:
-        with contextlib.suppress(importlib.metadata.PackageNotFoundError):
-            found[library] = importlib.metadata.version(library)
-    return found
-
-
-def _play(
+def _play_share(
     policies: Sequence[Policy], task: Task, concurrency: int | None, indices: Sequence[int]
 ) -> list[Played]:
-    """An executor's job."""
     if outage := _load(policies):
         return [unplayed(index, outage) for index in indices]
     results: list[Played] = []

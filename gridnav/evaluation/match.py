@@ -59,7 +59,8 @@ class Match:
         record = Record(
             index=self.index, episode=self.episode.description, seats=seats, error=self.error
         )
-        if not any(decision.transcript for seat in self.seats for decision in seat.decisions):
+        said = (decision.transcript for seat in self.seats for decision in seat.decisions)
+        if not any(said) and not any(seat.last_words for seat in self.seats):
             return record, None
         return record, [
             [*(list(decision.transcript) for decision in seat.decisions), list(seat.last_words)]

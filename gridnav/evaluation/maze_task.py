@@ -1,7 +1,7 @@
 """Mazes as a task, for one agent or several."""
 
+import functools
 import hashlib
-import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,12 +12,14 @@ from gridnav.agents.player import ACTION_NUMBERS, feedback, maze_instructions, p
 from gridnav.agents.policy import Decision, Policy
 from gridnav.envs.instructions import COLLIDED, HIT_WALL
 from gridnav.envs.options import EnvOptions, Setting
-from gridnav.envs.world import World
+from gridnav.envs.tensor import TEAM_CHANNELS
+from gridnav.envs.world import World, check_size
 from gridnav.errors import GridnavError
 from gridnav.evaluation.task import Episode, Task
 from gridnav.maze.kernel import Array
 from gridnav.maze.maze import Maze
 from gridnav.maze.recipe import Recipe, check_count, suite, tier_name
+from gridnav.maze.rng import check_seed
 
 DEFAULT_EPISODES = 200
 _PLAY = {"num_agents", "max_turns", "moves", "view", "view_radius", "collisions"}
@@ -45,7 +47,8 @@ class MazeTask(Task):
         if not mazes:
             options = {"maze_sizes": "hard" if tier is None else tier, **options}
         parsed = EnvOptions.parse({"split": "test", "mazes": mazes, **options})
-        self.seed = seed
+        check_size(parsed.num_agents, parsed.padded_shape(), TEAM_CHANNELS)
+        self.seed = seed = check_seed(seed)
         self._description: dict[str, Any] = {"game": "maze", "seed": seed}
         if parsed.mazes:
             self.tier = str(tier or (Path(mazes).name if isinstance(mazes, str | Path) else "own"))
@@ -79,13 +82,16 @@ class MazeTask(Task):
 
 def describe_maze(maze: Maze) -> dict[str, Any]:
     """A maze as a record holds it."""
-    height, width = maze.walls.shape
-    tiles = maze.characters().tobytes().decode()
     return {
-        "walls": [tiles[row * width : (row + 1) * width] for row in range(height)],
+        "walls": _rows(maze.characters().tobytes(), maze.walls.shape[1]),
         "starts": [list(tile) for tile in maze.starts],
         "goals": [list(tile) for tile in maze.goals],
     }
+
+
+@functools.lru_cache(maxsize=1)  # a scenario file has thousands of episodes on one large map
+def _rows(tiles: bytes, width: int) -> list[str]:
+    return [tiles[first : first + width].decode() for first in range(0, len(tiles), width)]
 
 
 def recorded_maze(description: Mapping[str, Any]) -> Maze:
@@ -100,8 +106,12 @@ def recorded_maze(description: Mapping[str, Any]) -> Maze:
 
 def _digest(mazes: Sequence[Maze]) -> str:
     digest = hashlib.sha256()
+    layouts: dict[int, bytes] = {}  # by id, since mazes can share one large array of walls
     for maze in mazes:
-        digest.update(json.dumps(describe_maze(maze)).encode())
+        if id(maze.walls) not in layouts:
+            layouts[id(maze.walls)] = hashlib.sha256(np.packbits(maze.walls).tobytes()).digest()
+        digest.update(layouts[id(maze.walls)])
+        digest.update(repr((maze.walls.shape, maze.starts, maze.goals)).encode())
     return digest.hexdigest()[:16]
 
 

@@ -1,6 +1,7 @@
 """Metrics, derived from the stored facts."""
 
 import math
+import operator
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -26,7 +27,7 @@ def seat_metrics(task: Mapping[str, Any], record: Record, seat: int) -> Metrics:
         )
         optimal, turns = outcome["optimal_steps"], outcome["turns"]
         gaps = manhattan(start, goal), manhattan(outcome["position"], goal)
-        values = scores(optimal, turns, outcome["wall_hits"], *gaps)
+        values = scores(*map(operator.index, (optimal, turns, outcome["wall_hits"], *gaps)))
         metrics = dict(zip(_MAZE, (optimal, turns, *values, outcome["collisions"]), strict=True))
     else:
         metrics = {"turns": len(kinds) - kinds.count("give_up"), **outcome["scores"]}

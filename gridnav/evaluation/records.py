@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from gridnav.agents.policy import Kind, Message, Usage
 
@@ -48,7 +48,7 @@ class Record(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
 
-    index: int
+    index: int = Field(ge=0)
     episode: dict[str, Any]
     seats: list[SeatRecord]
-    error: str | None = None
+    error: str | None = Field(default=None, min_length=1)

@@ -45,7 +45,7 @@ class Run:
     def summary(self) -> dict[str, Any]:
         """The run's row: plain means over its finished episodes."""
         header, errors = self.header, [record.error for record in self.records if record.error]
-        row = {
+        row: dict[str, Any] = {
             "agent": header.agent,
             "tier": header.tier,
             "episodes": len(self.finished),

@@ -3,13 +3,12 @@
 import contextlib
 import threading
 import time
-import traceback
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
-from gridnav.agents.policy import Policy, decide
-from gridnav.errors import GridnavError, PolicyError, ServiceError
+from gridnav.agents.policy import Policy, conclude, decide, guarded
+from gridnav.errors import ServiceError
 from gridnav.evaluation.budget import Budget
 from gridnav.evaluation.match import Match, Played, unplayed
 from gridnav.evaluation.task import Task
@@ -39,9 +38,10 @@ class Runner:
         self._policies, self._task, self._keep = policies, task, keep
         self._budget, self._on_turn = budget, on_turn
         lanes = max(policy.concurrency for policy in policies)
-        batch = max(1, min(policy.batch_size for policy in policies))
+        batch = min(policy.batch_size for policy in policies)
         self._lanes = (concurrency or lanes) if lanes > 1 else 1
         self._batch = min(batch, concurrency or batch) if lanes == 1 else batch
+        self._distinct = list({id(policy): policy for policy in policies}.values())
         self._guards = {
             id(policy): threading.Lock() if policy.concurrency == 1 else contextlib.nullcontext()
             for policy in policies
@@ -49,8 +49,7 @@ class Runner:
         self._waiting: deque[int] = deque()
         self._lock = threading.Lock()
         self._stopped = False
-        self._outages: list[str] = []  # since the last finished episode
-        self._spends = False
+        self._outages, self._first_outage = 0, ""  # since the last finished episode
 
     def play(self, indices: Iterable[int]) -> None:
         """Play these episodes. Whatever stops it, none is kept after it returns."""
@@ -109,9 +108,10 @@ class Runner:
             except IndexError:
                 return
             try:
-                if len(self._outages) >= max(_OUTAGES_IN_A_ROW, self._lanes):
-                    raise ServiceError(self._outages[0])
-                self._check_budget()
+                if self._outages >= max(_OUTAGES_IN_A_ROW, self._lanes):
+                    raise ServiceError(self._first_outage)
+                if self._budget:
+                    self._budget.admit(self._policies)
                 match = Match(self._task, index, self._policies)
             except ServiceError as error:
                 self._hand_in(unplayed(index, str(error)))
@@ -125,15 +125,9 @@ class Runner:
             if self._on_turn:
                 self._on_turn(match)
 
-    def _check_budget(self) -> None:
-        if self._budget and (self._spends or self._policies[0].encoding in ("text", "places")):
-            reason = self._budget.reached()
-            if reason:
-                raise ServiceError(reason)
-
     def _decide(self, live: list[Match]) -> None:
         """Ask each policy for the decisions of all its active seats."""
-        for policy in {id(policy): policy for policy in self._policies}.values():
+        for policy in self._distinct:
             asked = [
                 (match, number)
                 for match in live
@@ -148,10 +142,11 @@ class Runner:
                         self._ask(policy, batch)
                 except ServiceError as error:
                     for match, _ in batch:
-                        match.error = str(error) or "outage"
+                        match.error = str(error)
 
     def _ask(self, policy: Policy, batch: list[tuple[Match, int]]) -> None:
-        self._check_budget()
+        if self._budget:
+            self._budget.admit([policy])
         turns = [match.turn(number) for match, number in batch]
         began = time.perf_counter()
         decisions = self._call(policy, decide, policy, turns)
@@ -162,8 +157,7 @@ class Runner:
             seat.decisions.append(decision)
             match.pending[number] = decision
             if decision.usage and self._budget:
-                self._spends = True
-                self._budget.spend(decision.usage)
+                self._budget.spend(policy, decision.usage)
 
     def _step(self, match: Match) -> None:
         decisions, match.pending = match.pending, {}
@@ -172,10 +166,10 @@ class Runner:
             if len(match.episode.active) < len(decisions):
                 for number in decisions.keys() - match.episode.active:
                     seat = match.seats[number]
-                    words = self._call(seat.policy, seat.policy.finish, match.turn(number))
-                    seat.last_words = words or ()
+                    turn = match.turn(number)
+                    seat.last_words = self._call(seat.policy, conclude, seat.policy, turn)
         except ServiceError as error:
-            match.error = str(error) or "outage"
+            match.error = str(error)
         if self._on_turn:
             self._on_turn(match)
 
@@ -189,7 +183,9 @@ class Runner:
         with self._lock:
             if not self._stopped:
                 error = played[0].error
-                self._outages = [*self._outages[:1024], error] if error else []
+                if error and not self._outages:
+                    self._first_outage = error
+                self._outages = self._outages + 1 if error else 0
                 try:
                     self._keep(played)
                 except BaseException:
@@ -197,14 +193,5 @@ class Runner:
                     raise
 
     def _call(self, policy: Policy, method: Callable[..., _Result], *arguments: Any) -> _Result:
-        try:
-            with self._guards[id(policy)]:
-                return method(*arguments)
-        except (GridnavError, ServiceError):
-            raise
-        except Exception as error:
-            where = traceback.extract_tb(error.__traceback__)[-1]
-            raise PolicyError(
-                f"the policy raised {type(error).__name__}: {error} "
-                f"({where.filename}, line {where.lineno})"
-            ) from error
+        with self._guards[id(policy)]:
+            return guarded(method, *arguments)

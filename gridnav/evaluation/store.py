@@ -2,7 +2,9 @@
 
 import contextlib
 import json
+import math
 import os
+from collections import deque
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -10,6 +12,7 @@ from typing import Any
 import pydantic
 
 from gridnav.errors import GridnavError
+from gridnav.evaluation.metrics import episode_metrics
 from gridnav.evaluation.records import FORMAT, Header, Record, Transcript
 from gridnav.files import lock_folder, write_atomically, writing
 
@@ -36,33 +39,71 @@ def read_header(folder: Path) -> Header:
         raise GridnavError(f"{folder} is not a run's folder: it has no {HEADER}") from None
     except GridnavError:
         raise
-    except (OSError, ValueError, KeyError, TypeError) as error:
+    except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
         raise GridnavError(f"{path} is damaged: {_cause(error)}") from None
 
 
 def read_records(folder: Path) -> dict[int, Record]:
     """The latest record of each episode. A last line that a kill cut short is dropped."""
-    path = folder / EPISODES
+    path, header = folder / EPISODES, read_header(folder)
     records: dict[int, Record] = {}
-    if not path.exists():
-        return records
-    with path.open("rb") as lines:
-        for number, line in enumerate(lines, 1):
-            if not line.strip():
-                continue
-            try:
-                record = Record.model_validate(json.loads(line))
-                if record.index in records and records[record.index].error is None:
-                    raise ValueError(f"episode {record.index} is there twice")
-            except ValueError as error:
-                if not line.endswith(b"\n"):
-                    break
-                raise GridnavError(
-                    f"{path}, line {number}, is damaged: {_cause(error)}. "
-                    "Delete that line to have its episode played again."
-                ) from None
-            records[record.index] = record
+    for number, line in enumerate(_lines(path), 1):
+        if not line.strip() or _is_torn(line):
+            continue
+        try:
+            record = _parse(line)
+            _check_facts(header, record)
+            if record.index in records and records[record.index].error is None:
+                raise ValueError(f"episode {record.index} is there twice")
+        except ValueError as error:
+            raise GridnavError(
+                f"{path}, line {number}, is damaged: {_cause(error)}. "
+                "Delete that line, and the same command plays what is missing."
+            ) from None
+        records[record.index] = record
     return records
+
+
+def _lines(path: Path) -> Iterator[bytes]:
+    try:
+        with path.open("rb") as file:
+            yield from file
+    except FileNotFoundError:
+        return
+    except OSError as error:
+        raise GridnavError(f"can't read {path}: {error.strerror or error}") from None
+
+
+def _parse(line: bytes) -> Record:
+    try:
+        return Record.model_validate(json.loads(line))
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+
+
+def _check_facts(header: Header, record: Record) -> None:
+    """Raise ValueError unless a finished episode holds what its scores are derived from."""
+    if record.error is not None:
+        return
+    if len(record.seats) != len(header.seats):
+        raise ValueError(f"it has {len(record.seats)} seats, and the run {len(header.seats)}")
+    if any(len(seat.choices) != len(seat.kinds) for seat in record.seats):
+        raise ValueError("its choices and their kinds differ in number")
+    try:
+        math.fsum(episode_metrics(header.task, record).values())
+    except (LookupError, TypeError, ArithmeticError) as error:
+        raise ValueError(f"it can't be scored ({_cause(error)})") from None
+
+
+def _is_torn(line: bytes) -> bool:
+    """Whether a write was cut short here. A line that lacks only its line break is whole."""
+    if line.endswith(b"\n"):
+        return False
+    try:
+        _parse(line)
+    except ValueError:
+        return True
+    return False
 
 
 def _cause(error: Exception) -> str:
@@ -83,7 +124,7 @@ def read_transcript(folder: Path, index: int) -> Transcript | None:
         transcript: Transcript = json.loads(path.read_bytes())
     except FileNotFoundError:
         return None
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise GridnavError(f"{path} is damaged: {error}") from None
     return transcript
 
@@ -143,10 +184,9 @@ def open_run(folder: Path, header: Header) -> Iterator[Writer]:
     """Create or resume a run, as its only writer. `header` takes on the stored versions."""
     with lock_folder(folder), contextlib.ExitStack() as stack:
         check_resumable(folder, {"task": header.task, "policies": header.policies})
-        records = read_records(folder)
-        stored = header
+        stored, records = header, {}
         if (folder / HEADER).exists():
-            earlier = read_header(folder)
+            earlier, records = read_header(folder), read_records(folder)
             new = [versions for versions in header.versions if versions not in earlier.versions]
             header.versions = earlier.versions + new
             stored = header.model_copy(update={"episodes": max(header.episodes, earlier.episodes)})
@@ -159,13 +199,9 @@ def open_run(folder: Path, header: Header) -> Iterator[Writer]:
 
 def _end_last_line(path: Path) -> None:
     """Finish a last line that lacks only its line break, and remove one that is torn."""
-    with path.open("rb+") as file:
-        last = b"\n"
-        for last in file:  # noqa: B007
-            pass
-        if not last.endswith(b"\n"):
-            try:
-                Record.model_validate(json.loads(last))
+    for last in deque(_lines(path), maxlen=1):
+        if _is_torn(last):
+            os.truncate(path, path.stat().st_size - len(last))
+        elif not last.endswith(b"\n"):
+            with path.open("ab") as file:
                 file.write(b"\n")
-            except ValueError:
-                file.truncate(file.tell() - len(last))
