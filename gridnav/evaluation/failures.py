@@ -39,9 +39,9 @@ def text_events(seat: SeatRecord) -> list[str]:
 
 
 def text_failure(seat: SeatRecord) -> str | None:
-    """A seat's label in another game, or None if it won: by `reached_goal`, or a score of 1."""
+    """A seat's label in another game, or None if it won: by `success`, or a score of 1."""
     scores = seat.outcome["scores"]
-    if scores.get("reached_goal", scores["score"]) >= 1:
+    if scores.get("success", scores["score"]) >= 1:
         return None
     return _label(text_events(seat), [choice for choice in seat.choices if choice is not None])
 

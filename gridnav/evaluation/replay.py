@@ -43,7 +43,7 @@ class Walk:
 
 
 def replay(run: Run, records: Sequence[Record]) -> Iterator[list[Walk]]:
-    """For each finished maze episode, each seat's walk. Raises if one ends elsewhere than stored."""
+    """Each seat's walk in each finished episode. Raises if one ends elsewhere than stored."""
     options = EnvOptions.parse({key: run.header.task[key] for key in _RULES})
     height = max((len(record.episode["walls"]) for record in records), default=1)
     width = max((len(record.episode["walls"][0]) for record in records), default=1)

@@ -83,6 +83,12 @@ class Standings:
         """The cells with a finished episode, row by row."""
         return [cell for agent in self.agents for cell in self.row(agent) if cell.sample]
 
+    def only(self, tiers: list[str]) -> "Standings":
+        """These tiers, and the agents that have a run on one."""
+        cells = {key: cell for key, cell in self.cells.items() if cell.tier in tiers}
+        agents = [agent for agent in self.agents if any((agent, tier) in cells for tier in tiers)]
+        return Standings(agents, tiers, cells)
+
     def ranked(self) -> "Standings":
         """The same, with the best mean score first and the smallest mazes first."""
 
@@ -122,7 +128,7 @@ def _tier_labels(runs: Sequence[Run]) -> list[str]:
     tasks = {key: run.header.task for key, run in zip(keys, runs, strict=True)}
     labels: dict[tuple[str, str], str] = {}
     for key, task in tasks.items():
-        # Tiers of other names count too, or `easy` in one view would stand beside `hard` in another.
+        # Other tiers count too, or a row would join `easy` in one view to `hard` in another.
         rivals = [
             other if name == key[0] else {**other, "mazes": task.get("mazes")}
             for (name, _), other in tasks.items()

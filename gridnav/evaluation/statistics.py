@@ -72,21 +72,17 @@ def wilson(units: Units) -> Estimate:
 def bootstrap(units: Units, bounds: Bounds) -> Estimate:
     """A seeded Bayesian bootstrap over units, for a value that lies within `bounds`.
 
-    Half a unit is added at each bound, as in Jeffreys' interval for a share. Without them, five
-    failures out of five would give an interval of no width.
+    The units weigh as much as their episodes, and add up to their effective count. Half a unit is
+    added at each bound, as in Jeffreys' interval for a share. Without those, five failures out of
+    five would give an interval of no width.
     """
-    kinds, counts = np.unique(np.column_stack(units), axis=0, return_counts=True)
-    size = units.sizes.sum() / units.effective_count
-    kinds = np.vstack([kinds, *([bound * size, size] for bound in bounds)])
-    shapes = np.append(counts, [0.5, 0.5])  # equal units draw the sum of their weights at once
+    # Units with the same mean draw the sum of their weights at once.
+    values, kinds = np.unique(units.totals / units.sizes, return_inverse=True)
+    shapes = np.bincount(kinds, units.sizes) * units.effective_count / units.sizes.sum()
+    values, shapes = np.append(values, bounds), np.append(shapes, [0.5, 0.5])
     random = np.random.default_rng(0)
-    sums = np.vstack(
-        [
-            random.standard_gamma(shapes, (batch, len(shapes))) @ kinds
-            for batch in _batches(_RESAMPLES, len(shapes))
-        ]
-    )
-    low, high = np.quantile(sums[:, 0] / sums[:, 1], [ALPHA / 2, 1 - ALPHA / 2])
+    means = [random.dirichlet(shapes, rows) @ values for rows in _batches(_RESAMPLES, len(shapes))]
+    low, high = np.quantile(np.concatenate(means), [ALPHA / 2, 1 - ALPHA / 2])
     return _within(units.mean, low, high, bounds)
 
 

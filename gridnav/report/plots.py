@@ -9,10 +9,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import matplotlib.style
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, NullLocator
+from matplotlib.transforms import Bbox
 
 from gridnav.evaluation.sample import Sample
 from gridnav.evaluation.standings import Cell, distinction, settings
@@ -25,7 +27,7 @@ PLOT_FILE = re.compile(r"(success-by-size(-[0-9]+)?|score-by-(time|tokens|cost))
 _INK, _FAINT = "#475467", "#e4e7ec"
 _STYLE: dict[str, Any] = {
     "font.sans-serif": ["Helvetica", "Arial", "Liberation Sans", "DejaVu Sans"],
-    "font.size": 10,
+    "font.size": 9.5,
     "text.parse_math": False,  # a name with dollar signs is not a formula
     "svg.fonttype": "none",
     "svg.hashsalt": "gridnav",
@@ -34,11 +36,12 @@ _STYLE: dict[str, Any] = {
     "axes.edgecolor": "#d0d5dd",
     "axes.titlelocation": "left",
     "axes.titleweight": "bold",
-    "axes.titlesize": 11.5,
+    "axes.titlesize": 11,
     "axes.titlepad": 10,
     "grid.color": _FAINT,
     "legend.frameon": False,
-    "legend.fontsize": 9,
+    "legend.fontsize": 8.5,
+    "legend.handlelength": 1,
     "legend.handletextpad": 0.2,
     "legend.columnspacing": 1,
     "ytick.major.size": 0,
@@ -46,6 +49,7 @@ _STYLE: dict[str, Any] = {
     **dict.fromkeys(("axes.labelcolor", "xtick.color", "ytick.color", "legend.labelcolor"), _INK),
 }
 _MARKERS = "os^DvPX"
+_LEGEND_CHARACTERS = 78
 _SPENDING = {
     "time": (["seconds"], "seconds spent deciding in an episode"),
     "tokens": (["input_tokens", "output_tokens"], "tokens in an episode, read and written"),
@@ -82,7 +86,7 @@ def _success_by_size(findings: Findings) -> Iterator[Plot]:
         points = {(cell, size): part for cell in cells for size, part in _by_size(cell, generated)}
         sizes = sorted({size for _, size in points}, key=lambda size: (math.prod(size), size))
         agents = list(dict.fromkeys(cell.agent for cell in cells))
-        axes = _axes(agents)
+        axes = _axes()
         for rank, agent in enumerate(agents):
             shift = (rank - (len(agents) - 1) / 2) * min(0.05, 0.4 / len(agents))
             own = sorted(
@@ -125,12 +129,13 @@ def _score_by_spending(findings: Findings) -> Iterator[Plot]:
             continue
         agents = list(dict.fromkeys(cell.agent for cell in spent))
         tiers = [tier for tier in markers if any(cell.tier == tier for cell in spent)]
-        axes = _axes(agents + tiers)
+        axes = _axes()
         for cell, mean in spent.items():
             point = mean, cell.sample.estimate("score")
             _mark(axes, [point], findings.colours[cell.agent], markers[cell.tier])
         lows, highs = zip(*(cell.sample.bounds("score") for cell in spent), strict=True)
         margin = 0.04 * (max(highs) - min(lows))
+        axes.set_yticks(np.linspace(min(lows), max(highs), 6))
         axes.set(xlabel=label, ylabel="score", ylim=(min(lows) - margin, max(highs) + margin))
         if max(spent.values()) > 30 * min(spent.values()):
             axes.set_xscale("log")
@@ -141,31 +146,23 @@ def _score_by_spending(findings: Findings) -> Iterator[Plot]:
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
         keys = [_key(tier, markers[tier], color=_INK, fillstyle="none") for tier in tiers]
         title = f"Score against {name}"
-        yield _finish(axes, f"score-by-{name}", title, _agent_keys(findings, agents) + keys)
+        yield _finish(axes, f"score-by-{name}", title, _agent_keys(findings, agents), keys)
 
 
 def _short(name: str) -> str:
     text = line(name)
-    return text if len(text) <= 40 else f"{text[:16]}\N{HORIZONTAL ELLIPSIS}{text[-23:]}"
+    return text if len(text) <= 44 else f"{text[:18]}\N{HORIZONTAL ELLIPSIS}{text[-25:]}"
 
 
-def _legend_columns(names: Sequence[str]) -> int:
-    return max(1, min(4, 80 // (6 + max(len(_short(name)) for name in names))))
-
-
-def _axes(names: Sequence[str]) -> Axes:
-    """Axes of a fixed size, with room for a legend of these names below."""
-    rows = max(4, math.ceil(len(names) / _legend_columns(names)))
-    height = 3.5 + 0.19 * rows
-    figure = Figure(figsize=(5.8, height))
-    return figure.add_axes((0.1, 1 - 2.9 / height, 0.87, 2.5 / height))
+def _axes() -> Axes:
+    return Figure(figsize=(4.9, 3.1)).add_axes((0.12, 0.15, 0.86, 0.73))
 
 
 def _mark(axes: Axes, points: Sequence[tuple[float, Estimate]], colour: str, marker: str) -> None:
     xs = [x for x, _ in points]
     means, lows, highs = zip(*(estimate for _, estimate in points), strict=True)
     axes.vlines(xs, lows, highs, color=colour, linewidth=1.2, alpha=0.45)
-    axes.plot(xs, means, marker, color=colour, markersize=6.5, markeredgecolor="white", zorder=3)
+    axes.plot(xs, means, marker, color=colour, markersize=6.5, mec="white", mew=0.7, zorder=3)
 
 
 def _key(name: str, marker: str, **style: Any) -> Line2D:
@@ -177,12 +174,26 @@ def _agent_keys(findings: Findings, agents: Sequence[str]) -> list[Line2D]:
     return [_key(agent, "o", color=findings.colours[agent]) for agent in agents]
 
 
-def _finish(axes: Axes, name: str, title: str, keys: Sequence[Line2D]) -> Plot:
+def _legend_columns(keys: Sequence[Line2D]) -> int:
+    """The most columns in which the keys fit under the axes."""
+    lengths = [len(str(key.get_label())) + 4 for key in keys]
+    for columns in range(min(4, len(keys)), 1, -1):
+        if sum(part.max() for part in np.array_split(lengths, columns)) <= _LEGEND_CHARACTERS:
+            return columns
+    return 1
+
+
+def _finish(axes: Axes, name: str, title: str, *legends: Sequence[Line2D]) -> Plot:
     axes.set_title(title)
-    columns = _legend_columns([str(key.get_label())[1:] for key in keys])
-    axes.legend(handles=keys, loc="upper left", bbox_to_anchor=(-0.09, -0.2), ncols=columns)
-    figure, svg, png = axes.get_figure(root=True), io.BytesIO(), io.BytesIO()
+    figure, top = axes.get_figure(root=True), 0.0
     assert figure is not None
-    figure.savefig(svg, format="svg", metadata={"Date": None})
-    figure.savefig(png, format="png", dpi=200)
+    for keys in legends:
+        columns = _legend_columns(keys)
+        figure.legend(handles=keys, loc="upper left", bbox_to_anchor=(0.02, top), ncols=columns)
+        top -= 0.03 + 0.055 * math.ceil(len(keys) / columns)
+    width, height = figure.get_size_inches()
+    frame = Bbox.from_extents(0, (top - 0.04) * height, width, height)
+    svg, png = io.BytesIO(), io.BytesIO()
+    figure.savefig(svg, format="svg", bbox_inches=frame, metadata={"Date": None})
+    figure.savefig(png, format="png", bbox_inches=frame, dpi=200)
     return Plot(name, title, svg.getvalue(), png.getvalue())

@@ -38,7 +38,7 @@ def sample_replays(findings: Findings) -> list[dict[str, Any]]:
         if (size := len(json.dumps(game))) <= room:
             games.append(game)
             room -= size
-    return sorted(games, key=lambda game: game["tier"])
+    return sorted(games, key=lambda game: (-game["tier"], game["index"]))
 
 
 def _in_turns(queues: Iterable[Iterable[_Item]]) -> Iterator[_Item]:

@@ -30,19 +30,18 @@ def print_table(
     get another table.
     """
     standings = Standings.of(runs).ranked() if ranked else Standings.of(runs)
-    rows = list(_rows(standings))
-    widths = [max(row.cells[at].cell_len for row in rows) for at in range(len(standings.tiers))]
-    for shown in _pages(widths, console.width - _NARROWEST_NAMES):
-        room = console.width - sum(widths[at] + _GAP for at in shown)
-        fitting = [row.name.cell_len for row in rows if row.name.cell_len <= room]
-        name_width = max(fitting, default=0)
+    for page in _pages(standings, console.width - _NARROWEST_NAMES):
+        rows = list(_rows(page))
+        widths = _widths(rows)
+        room = console.width - sum(widths)
+        name_width = max((name.cell_len for name, _ in rows if name.cell_len <= room), default=0)
         for name, cells in rows:
             if name.cell_len > name_width:
                 console.print(name, soft_wrap=True)
                 name = Text()
             text = Text.assemble(name, " " * (name_width - name.cell_len))
-            for at in shown:
-                text += Text.assemble(" " * (_GAP + widths[at] - cells[at].cell_len), cells[at])
+            for width, cell in zip(widths, cells, strict=True):
+                text += Text.assemble(" " * (width - cell.cell_len), cell)
             text.rstrip()
             console.print(text, soft_wrap=True)
     layouts = any(cell.layouts for cell in standings.cells.values())
@@ -59,14 +58,18 @@ def print_table(
         console.print(Text("\n".join(lines), "yellow"), soft_wrap=True)
 
 
-def _pages(widths: Sequence[int], room: int) -> list[list[int]]:
-    pages: list[list[int]] = []
-    for at in range(len(widths)):
-        if pages and sum(widths[one] + _GAP for one in (*pages[-1], at)) <= room:
-            pages[-1].append(at)
-        else:
-            pages.append([at])
-    return pages
+def _widths(rows: Sequence[_Row]) -> list[int]:
+    columns = zip(*(row.cells for row in rows), strict=True)
+    return [_GAP + max(cell.cell_len for cell in column) for column in columns]
+
+
+def _pages(standings: Standings, room: int) -> list[Standings]:
+    pages: list[dict[str, int]] = []
+    for tier, width in zip(standings.tiers, _widths(list(_rows(standings))), strict=True):
+        if not pages or sum(pages[-1].values()) + width > room:
+            pages.append({})
+        pages[-1][tier] = width
+    return [standings.only(list(page)) for page in pages]
 
 
 def _rows(standings: Standings) -> Iterator[_Row]:
@@ -93,7 +96,7 @@ def _rows(standings: Standings) -> Iterator[_Row]:
     for agent, count in own.items():
         yield _Row(Text(wording.line(agent)), list(map(Text, count)))
     if times > 1:
-        yield _Row(Text("each other" if own else "each agent", "italic"), list(map(Text, usual)))
+        yield _Row(Text("all others" if own else "each agent", "italic"), list(map(Text, usual)))
     errors = {
         agent: [sum(cell.unfinished.values()) if cell else 0 for cell in cells]
         for agent, cells in table.items()

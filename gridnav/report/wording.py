@@ -25,10 +25,11 @@ def headline_scores(standings: Standings) -> dict[str, str]:
 
 def figure(mean: float) -> str:
     """Two decimals, or more where two would pass it off as perfect or as nothing."""
-    digits = 2
-    while digits < 6 and round(mean, digits) in (0, 1, 1.5) and abs(mean - round(mean, 1)) > 1e-9:
-        digits += 1
-    return f"{mean:.{digits}f}"
+    digits, rounded = 2, round(mean, 2)
+    if rounded == 0 or (rounded in (1, 1.5) and mean < rounded):
+        while round(mean, digits) == rounded and abs(mean - rounded) > 1e-6:
+            digits += 1
+    return f"{mean:z.{digits}f}"
 
 
 def interval(estimate: Estimate) -> str:

@@ -5,7 +5,7 @@ const LOST_TURNS = new Set(["wall", "blocked", "unusable", "cut_off"]);
 let boardsMade = 0;
 
 function seatColour(seat) {
-  return `hsl(${(218 + 137.5 * seat) % 360} 68% 46%)`;
+  return ["#2f6fde", "#12956f", "#b83ba8", "#8a6a3b"][seat] ?? `hsl(${(137.5 * seat) % 360} 60% 40%)`;
 }
 
 // Where tiles are drawn. On a lattice of cells, the rows and columns between them are thin.
@@ -48,8 +48,6 @@ class Board {
     const [width, height] = [grid.edge(grid.cols), grid.edge(grid.rows)];
     const colours = seats.map((_, seat) => (team ? seatColour(seat) : colour));
     const size = Math.max(1, Math.max(width, height) / 24); // markers stay visible in a large maze
-    const place = (tile, ...shapes) =>
-      svg("g", { transform: `translate(${grid.centre(tile)}) scale(${size})` }, ...shapes);
     const clip = `known-${boardsMade++}`;
 
     this.size = size;
@@ -72,29 +70,28 @@ class Board {
       svg("path", {
         class: "route",
         d: grid.line(route),
-        style: `stroke-width: ${0.09 * size};` + (team ? `stroke: ${colours[seat]}` : ""),
+        style: `stroke-width: ${0.09 * size}; stroke-dasharray: 0.01 ${0.2 * size};` +
+          (team ? `stroke: ${colours[seat]}` : ""),
       }));
     this.trails = colours.map((stroke) =>
       svg("path", { class: "trail", stroke, style: `stroke-width: ${0.11 * size}` }));
-    const ends = maze.routes.flatMap((route, seat) => {
-      const ink = team ? colours[seat] : "#12956f";
-      const square = { x: -0.31, y: -0.31, width: 0.62, height: 0.62, rx: 0.14 };
-      return [
-        team ? "" : place(route[0], svg("rect", { ...square, fill: "#e4e7ec" }), svg("text", { fill: "#475467" }, "S")),
-        place(
-          route.at(-1),
-          svg("rect", { ...square, fill: team ? "#fff" : ink, stroke: ink, "stroke-width": 0.06 }),
-          svg("text", { fill: team ? ink : "#fff" }, team ? `${seat + 1}` : "G"),
-        ),
-      ];
-    });
+    const mark = (tile, kind, letter, ink) => svg(
+      "g", { class: kind, color: ink, transform: `translate(${grid.centre(tile)}) scale(${size})` },
+      svg("rect", { x: -0.29, y: -0.29, width: 0.58, height: 0.58, rx: 0.13 }),
+      svg("text", {}, letter),
+    );
+    const start = team ? "" : mark(maze.routes[0][0], "mark", "S", "#667085");
+    this.goals = maze.routes.map((route, seat) => team
+      ? mark(route.at(-1), "mark", `${seat + 1}`, colours[seat])
+      : mark(route.at(-1), "mark solid", "G", "#12956f"));
     this.walkers = colours.map((paint, seat) =>
       svg("g", { class: "walker" }, svg("circle", { r: 0.32, fill: paint }),
         team ? svg("text", { fill: "#fff" }, `${seat + 1}`) : ""));
     this.node = svg(
       "svg", { class: "board", viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": "The maze" },
       svg("clipPath", { id: clip }, this.known),
-      this.fog, this.ground, ...this.routes, ...this.trails, this.sight, ...ends, ...this.walkers,
+      this.fog, this.ground, ...this.routes, ...this.trails, this.sight,
+      start, ...this.goals, ...this.walkers,
     );
   }
 
@@ -112,8 +109,10 @@ class Board {
       walker.dataset.tile = path.at(-1);
       walker.classList.toggle("lost", LOST_TURNS.has(events[turn - 1]));
       const left = paths.length > 1 && turn >= events.length && (!label || label === "gave up");
-      walker.style.opacity = left ? 0.3 : 1;
-      this.trails[seat].setAttribute("d", shown(seat) ? grid.line(path.slice(-12)) : "");
+      walker.style.display = left ? "none" : "";
+      this.goals[seat].classList.toggle("reached", left && !label);
+      const trail = path.slice(maze.moves === "cell" ? -5 : -9);
+      this.trails[seat].setAttribute("d", shown(seat) && !left ? grid.line(trail) : "");
       this.routes[seat].style.display = layers.route && shown(seat) ? "" : "none";
       for (const tile of shown(seat) ? path : []) {
         const key = tile[0] * grid.cols + tile[1];
@@ -137,7 +136,7 @@ class Board {
       ? grid.around(tile, reach + 1)
       : grid.around(tile, reach + 1, reach) + grid.around(tile, reach, reach + 1);
     this.known.setAttribute("d", foggy ? [...visits.values()].map(({ tile }) => inSight(tile)).join("") : "");
-    const frames = paths.map((path, seat) => (shown(seat) ? grid.around(path.at(-1), reach) : ""));
-    this.sight.setAttribute("d", foggy && reach ? frames.join("") : "");
+    const framed = foggy && reach && watched !== null;
+    this.sight.setAttribute("d", framed ? grid.around(paths[watched].at(-1), reach) : "");
   }
 }

@@ -34,41 +34,42 @@ function status(seat, turn) {
   return `${seat.label ? "Ended" : "Solved"} in ${turns} ${turns === 1 ? "turn" : "turns"}`;
 }
 
-// A pane of messages. `upTo(turn)` gives them, and `follow` keeps the last in view.
-function pane(name, colour, upTo) {
-  const messages = html("div", { class: "messages", tabindex: 0 });
+// What a model read where it stands now, beside what it answered. Its instructions are folded away.
+function chatPane(name, colour, seat) {
+  const instructions = html("details", {}, html("summary", {}, "Instructions"),
+    ...seat.chat[0].filter(([role]) => role === "system").map(message));
+  const [read, said] = [0, 1].map(() => html("div", { class: "messages", tabindex: 0 }));
+  const when = html("small");
+  const last = seat.chat.findLastIndex((parts) => parts.length);
   return {
-    node: html("div", { class: "chat" }, agentName(name, colour), messages),
+    node: html("div", { class: "chat" }, html("div", { class: "title" }, agentName(name, colour), when),
+      html("div", { class: "exchange" }, read, said)),
     draw(turn) {
-      messages.replaceChildren(...upTo(turn));
-      messages.scrollTop = messages.scrollHeight;
+      const at = Math.min(turn, last);
+      const parts = seat.chat[at].filter(([role]) => at || role !== "system");
+      const reply = parts.findIndex(([role]) => ["assistant", "reasoning", "tool call"].includes(role));
+      const replies = reply < 0 ? [] : parts.splice(reply);
+      when.textContent = at < seat.events.length ? `deciding turn ${at + 1}` : "after the last turn";
+      read.replaceChildren(instructions.children.length > 1 ? instructions : "", ...parts.map(message));
+      said.replaceChildren(...replies.map(message));
+      if (!replies.length) said.append(html("small", {}, "The model was not called."));
     },
   };
 }
 
-// What a model read where it stands now, and what it answered. Its instructions are folded away.
-function chatPane(name, colour, seat) {
-  const instructions = html("details", {}, html("summary", {}, "Instructions"),
-    ...seat.chat[0].filter(([role]) => role === "system").map(message));
-  return pane(name, colour, (turn) => {
-    const at = Math.min(turn, seat.chat.findLastIndex((parts) => parts.length));
-    const parts = seat.chat[at].filter(([role]) => at || role !== "system");
-    const when = at < seat.events.length ? `Deciding turn ${at + 1}` : "After the last turn";
-    return [
-      instructions.children.length > 1 ? instructions : "",
-      html("small", {}, parts.length ? when : `${when}: the model was not called`),
-      ...parts.map(message),
-    ];
-  });
-}
-
 // A text game so far: each observation, and the action that followed it.
 function storyPane(name, colour, seat) {
-  return pane(name, colour, (turn) =>
-    seat.observations.slice(0, turn + 1).flatMap((text, at) => [
-      ...(at ? [message(["action", decision(seat, at - 1)])] : []),
-      message(["game", text]),
-    ]));
+  const messages = html("div", { class: "messages", tabindex: 0 });
+  return {
+    node: html("div", { class: "chat" }, html("div", { class: "title" }, agentName(name, colour)), messages),
+    draw(turn) {
+      messages.replaceChildren(...seat.observations.slice(0, turn + 1).flatMap((text, at) => [
+        at ? message(["action", decision(seat, at - 1)]) : "",
+        message(["game", text]),
+      ]));
+      messages.scrollTop = messages.scrollHeight;
+    },
+  };
 }
 
 class Card {

@@ -1,0 +1,74 @@
+"""Make the README's pictures, docs/images/report.png and replay.gif, from a comparison's folder.
+
+    gridnav compare --out runs/default
+    python benchmarks/report_images.py runs/default [OUT]
+
+Needs the `dev` extra, and `chromium` on PATH.
+"""
+
+import contextlib
+import io
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from PIL import Image
+from playwright.sync_api import Page, sync_playwright
+
+IMAGES = Path(__file__).parents[1] / "docs" / "images"
+MOST_FRAMES = 70
+
+
+@contextlib.contextmanager
+def open_page(scale: float = 1) -> Iterator[Page]:
+    """A wide page in a headless Chromium that makes no request of its own."""
+    quiet = ("background-networking", "component-update", "sync", "quic", "gpu")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"),
+            args=["--no-first-run", *(f"--disable-{feature}" for feature in quiet)],
+        )
+        yield browser.new_page(
+            viewport={"width": 1240, "height": 1400},
+            device_scale_factor=scale,
+            reduced_motion="reduce",
+        )
+
+
+def still(report: Path, out: Path) -> None:
+    """The page from its top to the end of the results."""
+    with open_page(scale=1.5) as page:
+        page.goto(report.as_uri())
+        box = page.locator("#results").bounding_box()
+        clip = {"x": 0, "y": 0, "width": 1240, "height": box["y"] + box["height"] + 28}
+        page.screenshot(path=out, clip=clip, full_page=True)
+
+
+def animation(report: Path, out: Path) -> None:
+    """The viewer's first maze, turn by turn."""
+    frames = []
+    with open_page() as page:
+        page.goto(report.as_uri())
+        turns = int(page.get_attribute("#scrub", "max"))
+        for _ in range(min(turns + 1, MOST_FRAMES)):
+            frames.append(
+                Image.open(io.BytesIO(page.locator("#viewer").screenshot())).convert("RGB")
+            )
+            page.dispatch_event("#step", "click")
+    # One palette, so that a frame stores only what changed.
+    palette = frames[len(frames) // 2].quantize(255, Image.Quantize.FASTOCTREE)
+    frames = [frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames]
+    pauses = [700, *[160] * (len(frames) - 2), 2000]
+    frames[0].save(out, save_all=True, append_images=frames[1:], duration=pauses, loop=0)
+
+
+def main(folder: Path, out: Path = IMAGES) -> None:
+    report = folder.resolve() / "report.html"
+    out.mkdir(parents=True, exist_ok=True)
+    still(report, out / "report.png")
+    animation(report, out / "replay.gif")
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))

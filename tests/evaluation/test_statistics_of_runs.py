@@ -1,0 +1,117 @@
+"""Which runs are pooled, paired or kept apart."""
+
+import pytest
+from scipy import stats
+
+from gridnav import MazeTask, evaluate, suite
+from gridnav.evaluation.differences import differences
+from gridnav.evaluation.standings import Standings
+from scripted_runs import Outage, Script
+
+
+def run(agent, tier="hard", *, episodes=20, name=None, group=None, **options):
+    return evaluate(agent, MazeTask(tier, episodes=episodes, **options), name=name, group=group)
+
+
+def scores(played):
+    return [episode["score"] for episode in played.metrics]
+
+
+def test_the_unit_is_the_layout_unless_the_mazes_were_loaded():
+    mazes = suite(60, maze_sizes="easy")
+    layouts = len({maze.walls.tobytes() for maze in mazes})
+    runs = [run("bfs", "easy", episodes=60), run("bfs", "own", episodes=60, mazes=mazes)]
+    generated, loaded = Standings.of(runs).row("bfs")
+    assert generated.layouts == generated.sample.unit_count == layouts < 40
+    assert (loaded.layouts, loaded.sample.unit_count) == (None, 60)
+    assert generated.sample.estimate("reached_goal").low < 0.9
+    assert loaded.sample.estimate("reached_goal").low > 0.93
+
+
+def test_a_prefix_is_paired_on_the_mazes_that_both_played():
+    long, short = run("dfs", episodes=40), run("wall-follower", episodes=12)
+    (found,) = differences(Standings.of([long, short]))
+    gaps = [ours - theirs for ours, theirs in zip(scores(long), scores(short), strict=False)]
+    exact = stats.permutation_test([gaps], sum, permutation_type="samples", vectorized=False)
+    assert (found.test, found.episodes, found.units) == ("sign-flip", 12, 12)
+    assert found.effect.mean == pytest.approx(sum(gaps) / 12)
+    assert found.p == found.corrected_p == pytest.approx(exact.pvalue)
+
+
+def test_pairs_flip_whole_layouts():
+    runs = [run("bfs", "easy", episodes=10), run(Script("Q"), "easy", episodes=10)]
+    (found,) = differences(Standings.of(runs))
+    assert found.units < found.episodes == 10
+    assert found.p == 2 / 2**found.units
+
+
+def test_all_tiers_share_one_correction():
+    runs = [run(agent, tier) for agent in ("bfs", "astar", "random") for tier in ("medium", "hard")]
+    found = differences(Standings.of(runs))
+    best = min(found, key=lambda one: one.p)
+    assert len(found) == 6
+    assert best.corrected_p == pytest.approx(6 * best.p)
+    assert [one.significant for one in found] == [False, True, True] * 2
+
+
+def test_other_seeds_are_unpaired_even_where_their_suites_overlap():
+    first, second = run("dfs"), run("wall-follower", seed=7)
+    (found,) = differences(Standings.of([first, second]))
+    expected = stats.ttest_ind(scores(first), scores(second), equal_var=False)
+    assert (found.test, found.p) == ("Welch", pytest.approx(expected.pvalue))
+    assert found.effect.low < found.effect.mean < found.effect.high
+    easy = [run("dfs", "easy", episodes=100), run("bfs", "easy", episodes=100, seed=7)]
+    assert differences(Standings.of(easy))[0].test == "Welch"
+
+
+@pytest.mark.parametrize("episodes", [1, 2])
+def test_two_unpaired_episodes_prove_nothing(episodes):
+    runs = [run("bfs", episodes=episodes), run(Script("Q"), episodes=episodes, seed=7)]
+    assert not differences(Standings.of(runs))[0].significant
+
+
+def test_other_settings_are_never_pooled_or_paired():
+    runs = [run("dfs", group="g"), run("astar", view="local", group="g"), run("bfs", "easy")]
+    standings = Standings.of(runs)
+    assert standings.tiers == ["hard (view=full)", "hard (view=local)", "easy (view=full)"]
+    assert all(len(cell.runs) == 1 for cell in standings.cells.values())
+    assert differences(standings) == []
+
+
+def test_files_of_one_name_and_other_mazes_stay_apart():
+    runs = [run("bfs", "a.txt", mazes=suite(2, seed=seed)) for seed in (1, 2)]
+    assert len(Standings.of(runs).tiers) == 2
+
+
+def test_one_name_for_two_things_gives_two_rows():
+    runs = [
+        run("bfs", "easy", name="mine"),
+        run("dfs", "hard", name="mine"),
+        run("bfs", "hard", name="mine"),
+        run("bfs", "hard", name="mine", seed=7),
+    ]
+    cells = Standings.of(runs).cells
+    assert list(cells) == [
+        ("mine", "easy"),
+        ("mine #2", "hard"),
+        ("mine", "hard"),
+        ("mine #3", "hard"),
+    ]
+
+
+def test_a_group_is_one_row_that_is_as_uncertain_as_its_seeds():
+    seeds = [run(agent, group="mine") for agent in ("bfs", "astar", "random")]
+    standings = Standings.of([*seeds, run(Script("Q"))])
+    cell = standings.cells["mine", "hard"]
+    assert (len(cell.sample), cell.layouts) == (60, 20)
+    assert cell.sample.estimate("score") == (1, 0, 1.5)
+    (found,) = differences(standings)
+    assert (found.episodes, found.effect.mean) == (20, 1)
+    assert found.p == pytest.approx(stats.ttest_1samp([1.5, 1.5, 0], 0).pvalue)
+
+
+def test_errors_are_left_out():
+    standings = Standings.of([run("bfs"), run(Outage(6))])
+    cell = standings.cells["Outage", "hard"]
+    assert (len(cell.sample), cell.unfinished) == (6, {"the server is down": 14})
+    assert differences(standings)[0].episodes == 6
