@@ -1,0 +1,75 @@
+"""The agent specs of trained networks: the shipped ones, and `rllib:PATH`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import gridnav
+from gridnav_baselines.checkpoints import CHECKPOINTS, RUN, best_checkpoint
+from gridnav_baselines.weights_format import DESCRIPTION, TENSORS, read_description, read_tensors
+
+SHIPPED = Path(__file__).parent / "weights"
+_RLLIB_MARKS = ("rllib_checkpoint.json", "class_and_ctor_args.pkl")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Checkpoint:
+    """A trained policy, and the env that trained it. `env` is None if that is not gridnav's."""
+
+    policy: gridnav.Policy
+    algorithm: str
+    env: dict[str, Any] | None
+
+
+class _Options(gridnav.Options):
+    module: str | None = None
+
+
+def shipped(spec: gridnav.AgentSpec) -> gridnav.Policy:
+    """Weights that come with gridnav."""
+    if spec.target or spec.options:
+        raise gridnav.GridnavError(
+            f"{spec.kind} is the shipped weights and takes no more; for your own, use rllib:PATH"
+        )
+    return open_checkpoint(SHIPPED / spec.kind).policy
+
+
+def from_checkpoint(spec: gridnav.AgentSpec) -> gridnav.Policy:
+    """`rllib:PATH[,module=ID]`."""
+    if not spec.target:
+        raise gridnav.GridnavError("name a training run's folder or a checkpoint, as rllib:PATH")
+    options = _Options.parse(spec.options, source="rllib")
+    return open_checkpoint(Path(spec.target), module=options.module).policy
+
+
+def open_checkpoint(path: Path, *, module: str | None = None) -> Checkpoint:
+    """A run's best checkpoint, one checkpoint of ours, or one that plain RLlib saved."""
+    path = path.expanduser()
+    if path.is_file() and path.name in (RUN, DESCRIPTION, TENSORS, *_RLLIB_MARKS):
+        path = path.parent
+    if not path.is_dir():
+        raise gridnav.GridnavError(
+            f"no checkpoint at {path}; give a training run's --out folder, or a checkpoint's folder"
+        )
+    if (path / RUN).exists() or any((path / CHECKPOINTS).glob("step-*")):
+        path = best_checkpoint(path)
+    if (path / DESCRIPTION).exists() or (path / TENSORS).exists():
+        description = read_description(path)
+        tensors = read_tensors(path, description)
+        from gridnav_baselines.network_policy import NetworkPolicy
+
+        policy = NetworkPolicy.from_weights(description, tensors)
+        env = description.config.env
+        return Checkpoint(policy=policy, algorithm=description.config.algorithm.upper(), env=env)
+    if any((path / mark).exists() for mark in _RLLIB_MARKS):
+        from gridnav_baselines.native import NativePolicy
+
+        native = NativePolicy(path, module)
+        return Checkpoint(policy=native, algorithm=native.algorithm, env=native.env)
+    inside = sorted(path.glob(f"*/{_RLLIB_MARKS[0]}")) or sorted(
+        path.glob(f"*/*/{_RLLIB_MARKS[0]}")
+    )
+    hint = f"; one inside it is {inside[-1].parent}" if inside else ""
+    raise gridnav.GridnavError(
+        f"{path} is not a checkpoint: it has no {DESCRIPTION}, {RUN} or {_RLLIB_MARKS[0]}{hint}"
+    )

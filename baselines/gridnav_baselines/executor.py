@@ -1,0 +1,62 @@
+"""Plays a comparison's episodes on a Ray cluster."""
+
+import contextlib
+import functools
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import gridnav
+from gridnav_baselines.ray_start import running_ray
+
+_RETRIES = 5
+
+
+@contextlib.contextmanager
+def ray_executor(address: str) -> Iterator[Callable[..., Iterator[Any]]]:
+    """An `executor` for `gridnav.evaluate`. Work that dies with its worker is done again."""
+    with running_ray(address):
+        yield _map
+
+
+def _map(function: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
+    import ray
+
+    job = ray.remote(max_retries=_RETRIES)(_call)
+    shared = ray.put(ray.cloudpickle.dumps(function))
+    waiting, running = iter(items), []
+    try:
+        while True:
+            room = 2 * max(1, int(ray.cluster_resources().get("CPU", 1))) - len(running)
+            running += [
+                job.remote(shared, item) for item in itertools.islice(waiting, max(0, room))
+            ]
+            if not running:
+                return
+            (done,), running = ray.wait(running)
+            try:
+                yield ray.get(done)
+            except ray.exceptions.RayTaskError as error:
+                if isinstance(error.cause, gridnav.GridnavError):
+                    raise error.cause from None
+                raise gridnav.GridnavError(
+                    f"a Ray worker raised {error.cause!r}. Every node needs gridnav, and whatever "
+                    "modules and files the agents name."
+                ) from error
+            except ray.exceptions.RayError as error:
+                raise gridnav.ServiceError(f"the Ray cluster failed: {error}") from error
+    finally:
+        for unfinished in running if ray.is_initialized() else ():
+            ray.cancel(unfinished)
+
+
+def _call(pickled: bytes, item: Any) -> Any:
+    return _unpickle(pickled)(item)
+
+
+@functools.lru_cache(maxsize=1)
+def _unpickle(pickled: bytes) -> Any:
+    """A worker keeps the function, and the model loaded in it, from one item to the next."""
+    import ray
+
+    return ray.cloudpickle.loads(pickled)

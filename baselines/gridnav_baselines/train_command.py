@@ -1,0 +1,93 @@
+"""`gridnav train ppo|dqn`, which `baselines/train_ppo.py` and `train_dqn.py` also run."""
+
+import itertools
+import shlex
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+import gridnav
+
+
+def _command(algorithm: str) -> click.Command:
+    @click.command(
+        algorithm, help=f"Train {algorithm.upper()} in RLlib, and keep what is best on val."
+    )
+    @click.option("--config", metavar="FILE", help=f"TOML file or preset.  [default: {algorithm}]")
+    @click.option("--out", type=Path, metavar="DIR", help="The run's folder.  [default: in runs/]")
+    @click.option("--seed", type=int, help="Replaces the config's seed.")
+    @click.option("--steps", type=int, help="Replaces the config's number of env steps.")
+    @click.option("--env-runners", type=int, help="Ray workers that sample.  [default: none]")
+    @click.option("--ray-address", envvar="RAY_ADDRESS", help="Sample on this Ray cluster.")
+    @click.option("--resume", is_flag=True, help="Go on from the last checkpoint.")
+    def command(**flags: Any) -> None:
+        with gridnav.exit_on_error():
+            _train(algorithm, **flags)
+
+    return command
+
+
+def _train(
+    algorithm: str,
+    *,
+    config: str | None,
+    out: Path | None,
+    ray_address: str | None,
+    resume: bool,
+    **overrides: int | None,
+) -> None:
+    from gridnav_baselines.checkpoints import RUN
+    from gridnav_baselines.config import TrainingConfig
+    from gridnav_baselines.weights_format import read_json
+
+    given = {name: value for name, value in overrides.items() if value is not None}
+    out = out or _default_folder(Path(config or algorithm).stem, given.get("seed"), resume)
+    if resume and not (out / RUN).is_file():
+        raise gridnav.GridnavError(f"{out} holds no run to resume; start one without --resume")
+    if resume and not config:
+        values = read_json(out / RUN).get("config", {})
+    else:
+        values = {"algorithm": algorithm} | gridnav.read_config(config or algorithm)
+    if ray_address and not values.get("env_runners"):
+        values["env_runners"] = 2
+    parsed = TrainingConfig.parse(values | given, source=config or "")
+    if parsed.algorithm != algorithm:
+        raise gridnav.GridnavError(
+            f"{config or out} is for {parsed.algorithm}; use gridnav train {parsed.algorithm}"
+        )
+    if parsed.env.get("split", "train") != "train":
+        click.echo(f"Warning: this trains on the {parsed.env['split']} split.", err=True)
+
+    from gridnav_baselines.training import train
+
+    script = sys.argv[0].endswith(".py")
+    typed = shlex.join(["python", *sys.argv] if script else ["gridnav", *sys.argv[1:]])
+    click.echo(f"Training in {out}", err=True)
+    try:
+        best = train(parsed, out, resume=resume, ray_address=ray_address, command=typed)
+    except KeyboardInterrupt:
+        click.echo(
+            f"\nGo on with: gridnav train {algorithm} --resume --out {_quote(out)}", err=True
+        )
+        raise
+    click.echo(f"Best checkpoint on val: {best}\nEvaluate it on test with:")
+    click.echo(f"  rllib evaluate {_quote(out)}")
+
+
+def _quote(path: Path) -> str:
+    return shlex.quote(str(path))
+
+
+def _default_folder(name: str, seed: int | None, resume: bool) -> Path:
+    """`runs/NAME`, or the first of `NAME-2`, `NAME-3` that is free. To resume, the last in use."""
+    name += "" if seed is None else f"-seed{seed}"
+    names = (Path("runs", name if n == 1 else f"{name}-{n}") for n in itertools.count(1))
+    used = list(itertools.takewhile(Path.exists, names))
+    if resume and used:
+        return used[-1]
+    return Path("runs", f"{name}-{len(used) + 1}" if used else name)
+
+
+ppo, dqn = _command("ppo"), _command("dqn")
