@@ -21,6 +21,12 @@ from gridnav.maze.maze import Maze
 Infos = dict[str, dict[str, Any]]
 
 
+class _Text(str):
+    """A string with its space's dtype, which PettingZoo's `api_test` wants of any observation."""
+
+    dtype = np.dtype(str)
+
+
 class MazeParallelEnv(ParallelEnv[str, Any, Any]):
     """Several agents cross one maze at once, each to its own goal.
 
@@ -133,7 +139,9 @@ class MazeParallelEnv(ParallelEnv[str, Any, Any]):
         for agent in self.agents:
             seat = self._seats[agent]
             tensor = tensors[seat]
-            observations[agent] = describe(tensor, self.setting.moves, style) if style else tensor
+            observations[agent] = (
+                _Text(describe(tensor, self.setting.moves, style)) if style else tensor
+            )
             infos[agent] = {"action_mask": masks[seat], "optimal_steps": self._optimal_steps[seat]}
         return observations, infos
 

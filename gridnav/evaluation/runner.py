@@ -79,7 +79,8 @@ class Runner:
             # Daemons, so that Ctrl-C needn't wait for a stalled request.
             threading.Thread(target=lane, daemon=True).start()
         for _ in range(count):
-            ended.acquire()
+            while not ended.acquire(timeout=0.1):
+                pass  # a Ctrl-C that the system hands to a lane is seen only when this thread runs
             if failures:
                 raise failures[0]
 

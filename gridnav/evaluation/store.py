@@ -4,6 +4,7 @@ import contextlib
 import json
 import math
 import os
+import sys
 from collections import deque
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -76,9 +77,19 @@ def _lines(path: Path) -> Iterator[bytes]:
 
 def _parse(line: bytes) -> Record:
     try:
-        return Record.model_validate(json.loads(line))
+        return Record.model_validate(json.loads(line, object_pairs_hook=_interned))
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
+
+
+def _interned(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Records repeat their keys, choices and rows of tiles. Sharing them saves much memory."""
+    return {
+        sys.intern(key): [sys.intern(item) if type(item) is str else item for item in value]
+        if type(value) is list
+        else value
+        for key, value in pairs
+    }
 
 
 def _check_facts(header: Header, record: Record) -> None:

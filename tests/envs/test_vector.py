@@ -1,0 +1,90 @@
+import copy
+
+import gymnasium
+import numpy as np
+import pytest
+
+import gridnav
+from gridnav import GridnavError
+
+
+def make(num_envs=4, **options):
+    return gymnasium.make_vec("gridnav/Maze-v0", num_envs=num_envs, **options)
+
+
+def play(envs, steps, seed=5):
+    yield envs.reset(seed=seed)
+    yield from map(envs.step, np.random.default_rng(0).integers(0, 4, (steps, envs.num_envs)))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"maze_sizes": "2x3,3,4", "placement": "random", "max_turns": 25},
+        {"maze_sizes": "2x3,3", "moves": "cell", "reward": "shaped", "max_turns": 15},
+        {"maze_sizes": "2x3,4", "view": "local", "view_radius": 1, "placement": "random"},
+        {"mazes": gridnav.suite(5, maze_sizes="2,2x3", split="all"), "max_turns": 25},
+    ],
+)
+def test_it_agrees_step_for_step_with_single_envs(options):
+    ours, singles = make(7, **options), make(7, vectorization_mode="sync", **options)
+    assert type(ours).__name__ == "MazeVectorEnv"
+    assert ours.observation_space == singles.observation_space
+    assert ours.action_space == singles.action_space
+    results = list(play(ours, 300))
+    np.testing.assert_equal(results, list(play(singles, 300)))
+    assert np.any([result[2] for result in results[1:]])
+    assert np.any([result[3] for result in results[1:]])
+
+
+def test_threads_change_no_result():
+    one, two = (make(33, threads=threads, max_turns=9) for threads in (1, 2))
+    np.testing.assert_equal(list(play(two, 40)), list(play(one, 40)))
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_what_a_step_returned_is_never_overwritten(threads):
+    envs = make(threads=threads, max_turns=4, reward="shaped")
+    results = [(result, copy.deepcopy(result)) for result in play(envs, 12)]
+    np.testing.assert_equal(*zip(*results, strict=True))
+
+
+def test_a_masked_reset_leaves_the_other_envs_alone():
+    envs = make()
+    before, _ = envs.reset(seed=list(np.arange(4)))
+    after, _ = envs.reset(options={"reset_mask": np.array([False, True, False, False])})
+    assert (before != after).any(axis=(1, 2, 3)).tolist() == [False, True, False, False]
+
+
+def test_it_renders_every_env():
+    envs, single = make(render_mode="ansi"), gymnasium.make("gridnav/Maze-v0", render_mode="ansi")
+    envs.reset(seed=10)
+    single.reset(seed=13)
+    assert envs.render()[3] == single.render()
+
+
+@pytest.mark.parametrize("actions", [[0, 0, 0, 4], [0, -1, 0, 0], [0, 0, 0], [0.0] * 4, 1])
+def test_bad_actions_raise(actions):
+    envs = make()
+    envs.reset(seed=0)
+    with pytest.raises(GridnavError, match="4 integers from 0 to 3"):
+        envs.step(actions)
+
+
+def test_a_step_before_the_start_raises():
+    with pytest.raises(gymnasium.error.ResetNeeded):
+        make().step([0] * 4)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"num_envs": 0}, "num_envs is 1 to"),
+        ({"num_envs": 10**9}, "num_envs is 1 to"),
+        ({"threads": 0}, "threads is 1 to"),
+        ({"num_envs": 1024, "maze_sizes": "512"}, "observations would pass"),
+    ],
+)
+def test_limits(options, message):
+    with pytest.raises(GridnavError, match=message):
+        make(**options)
