@@ -49,6 +49,7 @@ class _Java:
                 die_on_exit=True,
                 enable_auth=True,
                 return_proc=True,
+                create_new_process_group=True,  # so that Ctrl-C is never recorded as an outage
             )
         except (OSError, ValueError):
             raise gridnav.GridnavError("Java did not start; check `java -version`") from None
@@ -80,10 +81,11 @@ class _Java:
         return self._process.poll() is None
 
     def close(self) -> None:
-        self._gateway.close()
-        self._process.kill()
-        self._process.wait()
-        self._process.stdin.close()
+        with self._lock:
+            self._gateway.close()
+            self._process.kill()
+            self._process.wait()
+            self._process.stdin.close()
 
 
 class TwcTask(gridnav.Task):

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from llm_adapter.replies.choices import DECORATION, Choices, compiled, undecorated
 from llm_adapter.replies.reasoning import without_reasoning
+from llm_adapter.replies.tool_calls import json_or_none
 
 _WINDOW = 200  # characters read beside a marker or a mention, which keeps the time linear
 _PROSE = 4000  # characters at a reply's end in which an unmarked answer is looked for
@@ -16,6 +17,7 @@ _MARKER = re.compile(
     r"|#(?=(?P<hashes>[^#\n]{1,200})#)",
     re.I,
 )
+_JSON_KEY = re.compile(r"(?:(?:final|next|chosen|best)_?)?(?:action|answer|move)", re.I)
 _PICTURE = re.compile(r"[.SGA@?\s]*")
 _WORDS = re.compile(r"[^\W\d_][\w' -]*\w")
 _OPENS_A_STATEMENT = re.compile(
@@ -31,7 +33,8 @@ _COMMITS = re.compile(
     r"(?:\b(?:go|move|head|step|walk|turn|proceed|continue|take|try|choose|pick|select|play|"
     r"i|will|shall|should|must|let's|(?:am|i'm) \w+ing|(?:need|want|going|have|choose) to|"
     r"(?:answer|action|move|choice|direction|option|step) (?:is|will be|should be|would be))|'ll"
-    r"|^\W*(?:mov|go|head)ing)(?: (?:to|with|now|the action|one (?:step|tile|cell)))?\W*\Z",
+    r"|^\W*(?:mov|go|head)ing)"
+    r"(?: (?:to|with|now|the|action|of|one|step|tile|cell)){0,3}\W*\Z",
     re.I,
 )
 _HEDGES = re.compile(
@@ -42,7 +45,7 @@ _HEDGES = re.compile(
 )
 _ENDS_AN_ANSWER = re.compile(
     r"[*_`'\"$)\]} \u201d]*(?:[.!,;(\n\u2013\u2014]|- |\Z|(?:to|towards?|because|since|as|so|now|"
-    r"next|first|again|instead|from|into|by|one|and|for|through|in order)\b)",
+    r"next|first|again|instead|from|into|by|one|and|for|through|in order|action)\b)",
     re.I,
 )
 _JOINS = re.compile(
@@ -70,12 +73,24 @@ def read_action(reply: str, choices: tuple[str, ...], *, finished: bool) -> str 
     text, offered = without_reasoning(reply), compiled(choices)
     if choice := offered.exactly(text):
         return choice
+    for answer in _json_answers(text, offered):
+        return answer
     for answer in _marked_answers(text, offered):
         return answer
     if not finished:
         return None
     ending = text[-_PROSE:].replace("\u2019", "'")
     return _last_line(ending, offered) or _commitment(ending, offered)
+
+
+def _json_answers(text: str, offered: Choices) -> list[str | None]:
+    """The answers, last first, in a reply that is one JSON object. Its other fields are reasoning."""
+    fields = json_or_none(text.strip("`").removeprefix("json"))
+    return [
+        _value(value[: _WINDOW + offered.longest], offered) if isinstance(value, str) else None
+        for key, value in reversed(fields.items() if isinstance(fields, dict) else ())
+        if _JSON_KEY.fullmatch(key)
+    ]
 
 
 def _marked_answers(text: str, offered: Choices) -> Iterator[str | None]:

@@ -34,15 +34,15 @@ def parse_route(reply: str, choices: tuple[str, ...]) -> list[str]:
     """
     offered = compiled(choices)
     text = _NUMBERING.sub("", _POSITION.sub("", without_reasoning(reply)))
-    opening, *labelled = _LABEL.split(text)
-    for section in reversed(labelled):
+    sections = _LABEL.split(text)
+    for section in reversed(sections[1:]):
         lines = [line for line in section.splitlines() if line.strip(DECORATION)]
         if lines and any(expand(step, offered) for step in _steps(lines[0])[:2]):
             # One line is the whole route if it has several steps; else there is a step a line.
             whole = len(_steps(lines[0])) > 1 and not (len(lines) > 1 and _bare(lines[1], offered))
             return _steps(lines[0] if whole else "\n".join(lines))
     run: list[str] = []
-    for line in reversed([] if labelled else opening.splitlines()):
+    for line in reversed(sections[-1].splitlines()):
         if _bare(line, offered):
             run.append(line)
         elif run and line.strip(DECORATION):

@@ -60,6 +60,8 @@ def parse_position(given: Any) -> tuple[int, int] | None:
         numbers = list(pairs.pop())
     else:
         numbers = _NUMBER.findall(text)
+        if 0 <= text.lower().find("col") < text.lower().find("row"):
+            numbers.reverse()
     if len(numbers) != 2 or not all(float(number).is_integer() for number in numbers):
         return None
     return int(float(numbers[0])), int(float(numbers[1]))

@@ -8,7 +8,9 @@ from llm_adapter.backends.backend import Reply
 from llm_adapter.replies.actions import read_action
 from llm_adapter.strategies.strategy import Steps, Strategy
 
-SITUATION = "{feedback}\n{observation}\nActions: {choices}\n"
+# Without the quotes, small models copy the picture out instead of answering.
+SITUATION = '{feedback}\nChoose your next action.\n\nObservation: """\n{observation}\n"""\n\n'
+_QUESTION = "Which action do you take? Answer with exactly one of: {choices}"
 
 
 class Basic(Strategy):
@@ -17,7 +19,7 @@ class Basic(Strategy):
     wording: ClassVar[Mapping[str, str]] = {
         **Strategy.wording,
         "system": "{instructions}\n\nEach turn, reply with one of the actions and nothing else.",
-        "turn": SITUATION + "Reply with one action.",
+        "turn": SITUATION + _QUESTION,
     }
 
     def play(self, turn: gridnav.Turn) -> Steps:
@@ -38,7 +40,8 @@ class OneStepReact(Basic):
         **Strategy.wording,
         "system": "{instructions}\n\nEach turn, reason briefly about what to do. Then end your "
         "reply with one of the actions between two # signs, in the form #action#.",
-        "turn": SITUATION + "Reason briefly, then give one action between two # signs.",
+        "turn": SITUATION + "The actions are: {choices}\nWhich do you take? Reason briefly, "
+        "then write it between two # signs.",
     }
 
     def play(self, turn: gridnav.Turn) -> Steps:
@@ -53,8 +56,9 @@ class TwoStepReact(Basic):
         **Strategy.wording,
         "system": "{instructions}\n\nEach turn has two steps. First you think about what to do. "
         "Then, when asked, you reply with one of the actions and nothing else.",
-        "turn": SITUATION + "Think briefly about what to do next. Do not act yet.",
-        "choose": "Actions: {choices}\nNow reply with one action and nothing else.",
+        "turn": SITUATION
+        + "The actions are: {choices}\nWhich is best, and why? Think briefly; you act afterwards.",
+        "choose": _QUESTION,
     }
 
     def play(self, turn: gridnav.Turn) -> Steps:

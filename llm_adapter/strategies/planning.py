@@ -24,7 +24,9 @@ class Plan(Strategy):
         "system": "{instructions}\n\nPlan all your actions at once; they are then played in "
         'order. You may reason first. End your reply with a line that begins with "Route:" and '
         "lists every action, separated by commas.",
-        "turn": SITUATION + 'Write "Route:" and then all your actions, separated by commas.',
+        "turn": SITUATION.replace("Choose your next action", "Plan your route")
+        + "The actions are: {choices}\nWhich do you take, in order? "
+        'Write "Route:" and then all of them, separated by commas.',
         "unusable": "Your last reply held no route of valid actions, so the turn was lost.",
         "route_ended": "Your route has been played, and you have not finished yet.",
     }
