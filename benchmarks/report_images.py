@@ -13,6 +13,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 from playwright.sync_api import Page, sync_playwright
 
@@ -56,11 +57,20 @@ def animation(report: Path, out: Path) -> None:
                 Image.open(io.BytesIO(page.locator("#viewer").screenshot())).convert("RGB")
             )
             page.dispatch_event("#step", "click")
-    # One palette, so that a frame stores only what changed.
-    palette = frames[len(frames) // 2].quantize(255, Image.Quantize.FASTOCTREE)
-    frames = [frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames]
+    palette = frames[len(frames) // 2].quantize(255).getpalette()
+    frames = [with_palette(frame, palette) for frame in frames]
     pauses = [700, *[160] * (len(frames) - 2), 2000]
     frames[0].save(out, save_all=True, append_images=frames[1:], duration=pauses, loop=0)
+
+
+def with_palette(frame: Image.Image, palette: list[int]) -> Image.Image:
+    """Frames that share a palette store only what changed. Pillow's own mapping tints the greys."""
+    pixels = np.asarray(frame.convert("RGBX")).view(np.uint32)[..., 0]
+    colours, places = np.unique(pixels, return_inverse=True)
+    gaps = colours.view(np.uint8).reshape(-1, 1, 4)[..., :3] - np.reshape(palette, (-1, 3))
+    mapped = Image.fromarray((gaps**2).sum(2).argmin(1).astype(np.uint8)[places])
+    mapped.putpalette(palette)
+    return mapped
 
 
 def main(folder: Path, out: Path = IMAGES) -> None:

@@ -1,14 +1,16 @@
 """Whether one agent really scores higher than another on a tier."""
 
+import hashlib
 import itertools
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
+from gridnav.evaluation.records import Record
 from gridnav.evaluation.sample import Sample
 from gridnav.evaluation.standings import Cell, Standings
 from gridnav.evaluation.statistics import (
@@ -49,30 +51,33 @@ class Difference:
 
 def differences(standings: Standings) -> list[Difference]:
     """Every pair of agents, within each tier."""
-    found = []
-    for tier in standings.tiers:
-        numbers: dict[tuple[int, str], int] = {}
-        games = {
-            cell: np.array(
-                [
-                    numbers.setdefault((one.index, json.dumps(one.episode)), len(numbers))
-                    for one in cell.sample.records
-                ]
-            )
-            for cell in standings.column(tier)
-            if cell.sample and len(standings.column(tier)) > 1
-        }
-        indices = np.array([index for index, _ in numbers])
-        for first, second in itertools.combinations(games, 2):
-            shared = np.intersect1d(games[first], games[second])
-            # Suites of two seeds differ at the same index, and what they share is chance.
-            same_suite = np.intersect1d(indices[games[first]], indices[games[second]])
-            if len(shared) and len(same_suite) == len(np.unique(indices[shared])):
-                found.append(_paired(first, second, [games[first], games[second]], shared))
-            else:
-                found.append(_unpaired(first, second))
+    found = [one for tier in standings.tiers for one in _within_tier(standings.column(tier))]
     corrected = holm([one.p for one in found])
     return [replace(one, corrected_p=p) for one, p in zip(found, corrected, strict=True)]
+
+
+def _within_tier(cells: Sequence[Cell]) -> Iterator[Difference]:
+    played = [cell for cell in cells if cell.sample]
+    if len(played) < 2:
+        return
+    numbers: dict[tuple[int, bytes], int] = {}
+    games = {
+        cell: np.array([numbers.setdefault(_key(one), len(numbers)) for one in cell.sample.records])
+        for cell in played
+    }
+    indices = np.array([index for index, _ in numbers])
+    for first, second in itertools.combinations(played, 2):
+        shared = np.intersect1d(games[first], games[second])
+        # Suites of two seeds differ at the same index, and what they share is chance.
+        both_played = np.intersect1d(indices[games[first]], indices[games[second]])
+        if len(shared) and len(both_played) == len(np.unique(indices[shared])):
+            yield _paired(first, second, [games[first], games[second]], shared)
+        else:
+            yield _unpaired(first, second)
+
+
+def _key(record: Record) -> tuple[int, bytes]:
+    return record.index, hashlib.sha256(json.dumps(record.episode).encode()).digest()
 
 
 def _paired(first: Cell, second: Cell, games: Sequence[Array], shared: Array) -> Difference:

@@ -5,7 +5,7 @@ import json
 import math
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -139,34 +139,38 @@ def _tier_labels(runs: Sequence[Run]) -> list[str]:
     return [labels[key] for key in keys]
 
 
+@dataclass
+class _Row:
+    name: str
+    is_group: bool
+    identity: str | None = None
+    tiers: set[str] = field(default_factory=set)
+
+    def takes(self, run: Run, tier: str) -> bool:
+        if run.header.group or self.is_group:
+            return self.is_group and self.name == run.header.group
+        same_policy = len({self.identity, _identity(run)} - {None}) < 2
+        return self.name == run.header.agent and same_policy and tier not in self.tiers
+
+
 def _agent_labels(runs: Sequence[Run], tiers: Sequence[str]) -> list[str]:
     """Each run's group or agent, numbered where one name stands for different things."""
-    rows: dict[str, tuple[str, str | None, set[str]]] = {}
+    rows: dict[str, _Row] = {}
     labels = []
     for run, tier in zip(runs, tiers, strict=True):
-        group = run.header.group
-        name = group or run.header.agent
-        identity = "group" if group else _identity(run)
-        fitting = (
-            label
-            for label, (known_name, known, taken) in rows.items()
-            if known_name == name
-            and (
-                known == identity or (not group and known != "group" and None in (known, identity))
-            )
-            and (group or tier not in taken)
-        )
-        label = next(fitting, None) or _unused(name, rows)
-        _, known, taken = rows.get(label, (name, None, set()))
-        rows[label] = name, known or identity, taken | {tier}
+        name = run.header.group or run.header.agent
+        label = next((one for one in rows if rows[one].takes(run, tier)), _unused(name, rows))
+        row = rows.setdefault(label, _Row(name, bool(run.header.group)))
+        row.identity = row.identity or _identity(run)
+        row.tiers.add(tier)
         labels.append(label)
     return labels
 
 
 def _identity(run: Run) -> str | None:
-    """What played, whatever the task; None if an outage kept it from loading."""
+    """What played, whatever the task. A policy that an outage kept from playing can't say."""
     described = (settings(policy, without=["task_wording"]) for policy in run.header.policies)
-    return "".join(dict.fromkeys(described)) or None
+    return "".join(dict.fromkeys(described)) if run.finished else None
 
 
 def _unused(label: str, taken: Collection[str]) -> str:

@@ -11,8 +11,8 @@ from gridnav.evaluation.sample import Sample
 from gridnav.evaluation.standings import Cell, Standings
 
 _PALETTE = (
-    *("#2f6fde", "#e8710a", "#12956f", "#b83ba8", "#d1343f"),
-    *("#0fa3c4", "#8a6a3b", "#7257d6", "#8c9a12", "#667085"),
+    *("#2f6fde", "#e8710a", "#12956f", "#b83ba8", "#0fa3c4"),
+    *("#8a6a3b", "#7257d6", "#8c9a12", "#667085", "#d1343f"),
 )
 
 

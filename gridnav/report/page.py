@@ -11,6 +11,7 @@ import jinja2
 
 from gridnav.evaluation.differences import Difference
 from gridnav.evaluation.failures import FAILURES
+from gridnav.evaluation.statistics import Estimate
 from gridnav.report import replays, wording
 from gridnav.report.findings import Findings
 from gridnav.report.plots import Plot
@@ -83,13 +84,15 @@ def _distinct(texts: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(texts))
 
 
-def _both_ways(differences: Iterable[Difference]) -> dict[tuple[str, str, str], Any]:
+def _both_ways(
+    differences: Iterable[Difference],
+) -> dict[tuple[str, str, str], tuple[Difference, Estimate]]:
     """By (tier, row, column): the difference, and its effect as the row sees it."""
     pairs = {}
     for one in differences:
         mean, low, high = one.effect
         pairs[one.tier, one.first, one.second] = one, one.effect
-        pairs[one.tier, one.second, one.first] = one, one.effect._make([-mean, -high, -low])
+        pairs[one.tier, one.second, one.first] = one, Estimate(-mean, -high, -low)
     return pairs
 
 
@@ -97,8 +100,10 @@ def _settings(
     named: Iterable[tuple[str, Mapping[str, Any]]],
 ) -> list[tuple[str, dict[str, str]]]:
     """Each distinct (name, settings), with the values as text."""
-    distinct = {(name, json.dumps(values)): values for name, values in named}
-    return [
-        (name, {key: one if isinstance(one, str) else json.dumps(one) for key, one in all_.items()})
-        for (name, _), all_ in distinct.items()
-    ]
+    listed = {}
+    for name, values in named:
+        texts = {
+            key: one if isinstance(one, str) else json.dumps(one) for key, one in values.items()
+        }
+        listed[name, json.dumps(values)] = name, texts
+    return list(listed.values())

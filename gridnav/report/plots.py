@@ -155,7 +155,7 @@ def _short(name: str) -> str:
 
 
 def _axes() -> Axes:
-    return Figure(figsize=(4.9, 3.1)).add_axes((0.12, 0.15, 0.86, 0.73))
+    return Figure(figsize=(4.9, 3.1)).add_axes((0.12, 0.15, 0.83, 0.73))
 
 
 def _mark(axes: Axes, points: Sequence[tuple[float, Estimate]], colour: str, marker: str) -> None:

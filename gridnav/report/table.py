@@ -82,7 +82,7 @@ def _rows(standings: Standings) -> Iterator[_Row]:
     for metric, title in wording.headline_scores(standings).items():
         yield _Row(Text(title, "bold"), tiers)
         for agent, cells in table.items():
-            scores = [_score(cell and cell.sample, metric) for cell in cells]
+            scores = [_score(cell.sample if cell else None, metric) for cell in cells]
             yield _Row(Text(wording.line(agent)), scores)
             for seat in dict.fromkeys(seat for cell in cells if cell for seat in cell.seats):
                 scores = [_score(cell.seats.get(seat) if cell else None, metric) for cell in cells]

@@ -56,7 +56,7 @@ def caveats(standings: Standings) -> list[str]:
             count = sum(cell.unfinished[cause] for cell in hit)
             notes.append(
                 f"{agent} has no result for {counted(count, 'episode')} on "
-                f"{', '.join(cell.tier for cell in hit)}: {cause[:_LONGEST_CAUSE] or 'an outage'}"
+                f"{', '.join(cell.tier for cell in hit)}: {cause[:_LONGEST_CAUSE]}"
             )
         runs = [run for cell in row for run in cell.runs]
         if any(len(cell.runs) > 1 for cell in row):

@@ -25,8 +25,8 @@ def rows(path):
 
 
 def test_compare_writes_the_report_and_its_figures_are_the_jsons(tmp_path):
-    options = ["--agent", "dfs", "--agent", "random", "--tier", "easy", "--tier", "5", "--episodes", "12", "--json"]
-    result = gridnav("compare", *options, "--out", tmp_path)
+    agents, tiers = ["--agent", "dfs", "--agent", "random"], ["--tier", "easy", "--tier", "5"]
+    result = gridnav("compare", *agents, *tiers, "--episodes", 12, "--json", "--out", tmp_path)
     assert result.exit_code == 0
     results, episodes = rows(tmp_path / "results.csv"), rows(tmp_path / "episodes.csv")
     for expected, found in zip(json.loads(result.stdout), results, strict=True):

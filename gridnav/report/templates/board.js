@@ -77,7 +77,7 @@ class Board {
       svg("path", { class: "trail", stroke, style: `stroke-width: ${0.11 * size}` }));
     const mark = (tile, kind, letter, ink) => svg(
       "g", { class: kind, color: ink, transform: `translate(${grid.centre(tile)}) scale(${size})` },
-      svg("rect", { x: -0.29, y: -0.29, width: 0.58, height: 0.58, rx: 0.13 }),
+      svg("rect", { x: -0.36, y: -0.36, width: 0.72, height: 0.72, rx: 0.16 }),
       svg("text", {}, letter),
     );
     const start = team ? "" : mark(maze.routes[0][0], "mark", "S", "#667085");
@@ -85,7 +85,7 @@ class Board {
       ? mark(route.at(-1), "mark", `${seat + 1}`, colours[seat])
       : mark(route.at(-1), "mark solid", "G", "#12956f"));
     this.walkers = colours.map((paint, seat) =>
-      svg("g", { class: "walker" }, svg("circle", { r: 0.32, fill: paint }),
+      svg("g", { class: "walker" }, svg("circle", { r: 0.29, fill: paint }),
         team ? svg("text", { fill: "#fff" }, `${seat + 1}`) : ""));
     this.node = svg(
       "svg", { class: "board", viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": "The maze" },
