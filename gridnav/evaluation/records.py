@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from gridnav.agents.policy import Kind, Message, Usage
 
@@ -28,6 +28,13 @@ class Header(BaseModel):
     seats: list[str]
     versions: list[dict[str, str]]
     command: str | None = None
+
+    @field_validator("task")
+    @classmethod
+    def _names_its_game(cls, task: dict[str, Any]) -> dict[str, Any]:
+        if not isinstance(task.get("game"), str):
+            raise ValueError('a task\'s description names its game under "game"')
+        return task
 
 
 class SeatRecord(BaseModel):

@@ -1,9 +1,10 @@
 """Plays episodes: in batches for a network, on threads for a server."""
 
 import contextlib
+import math
 import threading
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
@@ -38,7 +39,9 @@ class Runner:
         self._policies, self._task, self._keep = policies, task, keep
         self._budget, self._on_turn = budget, on_turn
         lanes = max(policy.concurrency for policy in policies)
-        batch = min(policy.batch_size for policy in policies)
+        seats = Counter(map(id, policies))
+        # No more episodes than fill a batch: a large team's observations take much memory.
+        batch = min(math.ceil(policy.batch_size / seats[id(policy)]) for policy in policies)
         self._lanes = (concurrency or lanes) if lanes > 1 else 1
         self._batch = min(batch, concurrency or batch) if lanes == 1 else batch
         self._distinct = list({id(policy): policy for policy in policies}.values())
