@@ -8,10 +8,9 @@ from gymnasium import spaces
 
 from gridnav.envs.engine import LEAVE
 from gridnav.envs.render import RENDER_FPS, RENDER_MODES, check_render_mode, render
-from gridnav.envs.world import EnvWorld
+from gridnav.envs.world import EnvWorld, OneGame
 from gridnav.errors import GridnavError
 from gridnav.maze.kernel import Array
-from gridnav.maze.maze import Maze
 from gridnav.maze.moves import ACTIONS
 
 
@@ -31,7 +30,7 @@ def check_action(action: Any, count: int) -> int:
     return number
 
 
-class MazeEnv(gymnasium.Env[Array, int]):
+class MazeEnv(OneGame, gymnasium.Env[Array, int]):
     """One agent finds its way through a new maze in each episode.
 
     Actions: 0 to 3 are UP, DOWN, LEFT and RIGHT. A move into a wall costs a turn.
@@ -51,16 +50,6 @@ class MazeEnv(gymnasium.Env[Array, int]):
         self.setting = self._world.setting
         self.observation_space = self._world.new_space()
         self.action_space = spaces.Discrete(self._world.num_actions)
-
-    @property
-    def maze(self) -> Maze:
-        """The maze in play, for analysis. It is not for a policy's eyes."""
-        return self._world.maze(0)
-
-    @property
-    def max_turns(self) -> int:
-        """This episode's turn limit."""
-        return int(self._world.state.games["max_turns"][0])
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

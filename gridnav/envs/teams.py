@@ -13,10 +13,9 @@ from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 from gridnav.envs.render import RENDER_FPS, RENDER_MODES, check_render_mode, render
 from gridnav.envs.single import check_action
 from gridnav.envs.text import TextStyle, describe, text_space
-from gridnav.envs.world import EnvWorld
+from gridnav.envs.world import EnvWorld, OneGame
 from gridnav.errors import GridnavError
 from gridnav.maze.kernel import Array
-from gridnav.maze.maze import Maze
 
 Infos = dict[str, dict[str, Any]]
 
@@ -27,7 +26,7 @@ class _Text(str):
     dtype = np.dtype(str)
 
 
-class MazeParallelEnv(ParallelEnv[str, Any, Any]):
+class MazeParallelEnv(OneGame, ParallelEnv[str, Any, Any]):
     """Several agents cross one maze at once, each to its own goal.
 
     Actions: 0 to 4 are UP, DOWN, LEFT, RIGHT and STAY. A wall hit or a collision costs the turn.
@@ -72,16 +71,6 @@ class MazeParallelEnv(ParallelEnv[str, Any, Any]):
 
     def action_space(self, agent: str) -> spaces.Space[Any]:
         return self.action_spaces[agent]
-
-    @property
-    def maze(self) -> Maze:
-        """The maze in play, for analysis. It is not for a policy's eyes."""
-        return self._world.maze(0)
-
-    @property
-    def max_turns(self) -> int:
-        """This episode's turn limit."""
-        return int(self._world.state.games["max_turns"][0])
 
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None

@@ -180,3 +180,19 @@ class EnvWorld(World):
             for agent, seat in enumerate(seats)
             if len(seats) == 1 or not seat["terminated"]
         }
+
+
+class OneGame:
+    """What an env that plays one maze at a time tells of it."""
+
+    _world: EnvWorld
+
+    @property
+    def maze(self) -> Maze:
+        """The maze in play, for analysis. It is not for a policy's eyes."""
+        return self._world.maze(0)
+
+    @property
+    def max_turns(self) -> int:
+        """This episode's turn limit."""
+        return int(self._world.state.games["max_turns"][0])

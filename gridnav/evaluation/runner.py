@@ -92,7 +92,7 @@ class Runner:
         try:
             while not self._stopped:
                 self._fill(live)
-                if not live:
+                if not live or self._stopped:
                     return
                 self._decide(live)
                 for match in list(live):
@@ -106,7 +106,7 @@ class Runner:
                 match.episode.close()
 
     def _fill(self, live: list[Match]) -> None:
-        while len(live) < self._batch:
+        while len(live) < self._batch and not self._stopped:
             try:
                 index = self._waiting.popleft()
             except IndexError:
