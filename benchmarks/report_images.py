@@ -10,6 +10,7 @@ import contextlib
 import io
 import shutil
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -57,7 +58,10 @@ def animation(report: Path, out: Path) -> None:
                 Image.open(io.BytesIO(page.locator("#viewer").screenshot())).convert("RGB")
             )
             page.dispatch_event("#step", "click")
-    palette = frames[len(frames) // 2].quantize(255).getpalette()
+    counts: Counter[tuple[int, ...]] = Counter()
+    for frame in frames:
+        counts |= {colour: count for count, colour in frame.getcolors(2**24)}
+    palette = [part for colour, _ in counts.most_common(255) for part in colour]
     frames = [with_palette(frame, palette) for frame in frames]
     pauses = [700, *[160] * (len(frames) - 2), 2000]
     frames[0].save(out, save_all=True, append_images=frames[1:], duration=pauses, loop=0)
