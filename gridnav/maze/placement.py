@@ -3,7 +3,7 @@
 import numpy as np
 
 from gridnav.maze.kernel import Array, kernel
-from gridnav.maze.moves import fill_distances
+from gridnav.maze.moves import DOWN, LEFT, RIGHT, UP, fill_distances
 from gridnav.maze.rng import below, shuffle_front
 
 PLACEMENTS = ("farthest", "corners", "corners-reversed", "random")
@@ -16,6 +16,8 @@ def place(walls: Array, cols: int, placement: int, agents: int, counter: Array) 
     cells = np.arange(len(walls))
     if agents > 1 or placement == _RANDOM:
         shuffle_front(counter, cells, 2 * agents)
+    elif placement == _FARTHEST and len(walls) <= 64:
+        cells[0], cells[1] = _farthest_pair_of_few(walls, cols, counter)
     elif placement == _FARTHEST:
         cells[0], cells[1] = _farthest_pair(walls, cols, counter)
     elif placement == _CORNERS:
@@ -78,3 +80,42 @@ def _next_source(lower: Array, upper: Array, partners: Array, diameter: int, cen
             if lower[cell] < lowest:
                 inner, lowest = cell, lower[cell]
     return inner if central and outer >= 0 else outer
+
+
+@kernel
+def _farthest_pair_of_few(walls: Array, cols: int, counter: Array) -> tuple[int, int]:
+    """The very pair that `_farthest_pair` draws, but sooner, for at most 64 cells.
+
+    Each cell has a word, with a bit for every cell within so many moves of it. All grow by a move
+    in each round, and the bits that come last are the farthest pairs.
+    """
+    count, one = len(walls), np.uint64(1)
+    ways = np.empty((4, count), np.uint64)  # all ones where a move is open
+    words = np.zeros((2, count + 2 * cols), np.uint64)  # last round's and this, each with a rim
+    for cell in range(count):
+        for action in range(4):
+            ways[action, cell] = np.uint64(walls[cell, action]) - one
+        words[0, cols + cell] = one << np.uint64(cell)
+    everyone = ~np.uint64(0) >> np.uint64(64 - count)
+    last, width, known_to_all = 1, np.uint64(cols), np.uint64(0)
+    while known_to_all != everyone:
+        last, known_to_all = 1 - last, everyone
+        for number in range(count):
+            at = np.uint64(number)  # unsigned indices let the loop be vectorised
+            reach = (
+                words[last, at + width]
+                | words[last, at] & ways[UP, at]
+                | words[last, at + width + width] & ways[DOWN, at]
+                | words[last, at + width - one] & ways[LEFT, at]
+                | words[last, at + width + one] & ways[RIGHT, at]
+            )
+            words[1 - last, at + width] = reach
+            known_to_all &= reach
+
+    pairs, found = np.empty(count * count, np.int32), 0
+    for start in range(count):
+        missing = everyone ^ words[last, cols + start]
+        for goal in range(count if missing else 0):
+            pairs[found] = start * count + goal
+            found += int(np.int64(missing >> np.uint64(goal) & one))
+    return divmod(int(pairs[below(counter, found)]), count)
