@@ -1,0 +1,195 @@
+"""Measure gridnav and its peers side by side, and print a Markdown table.
+
+    python benchmarks/run.py                  every row
+    python benchmarks/run.py single vector    only these
+
+docs/benchmarks.md gives the method.
+"""
+
+import argparse
+import os
+import platform
+import re
+import statistics
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from processes import PEERS, Failure, Measured, gridnav, one_core, workload
+
+SEARCH_AGENTS = ("random", "wall-follower", "dfs", "bfs", "astar")
+
+
+class Row(NamedTuple):
+    work: str
+    ours: str
+    against: str = ""
+    target: str = ""
+    met: bool | None = None
+
+
+def _rounded(rate: float) -> str:
+    return f"{float(f'{rate:.3g}'):,.0f}"
+
+
+def _best_rate(peer: str, name: str) -> float:
+    """A peer with threads can do more for each CPU-second when it is kept to one core."""
+    rate: float = workload(peer, name).result
+    if peer in ("jumanji", "envpool") and sys.platform == "linux":
+        with one_core():
+            return max(rate, workload(peer, name).result)
+    return rate
+
+
+def _against_peers(name: str, work: str, unit: str, targets: dict[str, int]) -> list[Row]:
+    ours = workload("gridnav", name).result
+    rates = {peer: _best_rate(peer, name) for peer in targets}
+    return [
+        Row(
+            work,
+            f"{_rounded(ours)} {unit}/s",
+            f"{PEERS[peer][0].replace('==', ' ')}: {_rounded(rate)}; {ours / rate:.1f} times",
+            f"{targets[peer]} times",
+            ours / rate >= targets[peer],
+        )
+        for peer, rate in rates.items()
+    ]
+
+
+def _median_seconds(run: Callable[[], Measured]) -> float:
+    run()  # fills Numba's cache and the file system's
+    return statistics.median(run().seconds for _ in range(5))
+
+
+def single() -> list[Row]:
+    return _against_peers("single", "One hard env", "steps", {"minigrid": 15})
+
+
+def vector() -> list[Row]:
+    return _against_peers("vector", "1,024 hard envs", "steps", {"jumanji": 2, "envpool": 2})
+
+
+def generation() -> list[Row]:
+    targets = {"jumanji": 3, "maze-dataset": 30}
+    wrapped = f"{_rounded(workload('gridnav', 'suite').result)} mazes/s"
+    return [
+        *_against_peers("generation", "Generating 6x6 mazes", "mazes", targets),
+        Row("The same as distinct `Maze` objects, by `gridnav.suite`", wrapped),
+    ]
+
+
+def team() -> list[Row]:
+    return _against_peers("team", "Parallel env, 8 agents", "agent steps", {"pogema": 2})
+
+
+def threads() -> list[Row]:
+    one, two = workload("gridnav", "threads").result
+    work, against = (
+        "1,024 hard envs on 2 threads",
+        f"1 thread: {_rounded(one)}; {two / one:.2f} times",
+    )
+    return [Row(work, f"{_rounded(two)} steps/s", against, "1.6 times", two / one >= 1.6)]
+
+
+def large() -> list[Row]:
+    workload("gridnav", "first_step")  # compiling takes memory too
+    run = workload("gridnav", "large")
+    ours, met = (
+        f"{run.result:.2f} s, {run.megabytes:.0f} MB",
+        run.result < 1 and run.megabytes < 200,
+    )
+    return [Row("One 128x128 maze", ours, "", "under 1 s and 200 MB", met)]
+
+
+def scale() -> list[Row]:
+    def evaluate_and_report(episodes: int) -> Measured:
+        with tempfile.TemporaryDirectory() as out:
+            size = "--tier", "hard", "--episodes", str(episodes)
+            runs = gridnav("compare", "--agent", "bfs", *size, "--out", out), gridnav("report", out)
+        seconds, peak = sum(run.cpu_seconds for run in runs), max(run.megabytes for run in runs)
+        return Measured("", sum(run.seconds for run in runs), seconds, peak)
+
+    _, few, many = map(evaluate_and_report, (10, 10_000, 100_000))
+    ratio = many.cpu_seconds / few.cpu_seconds
+    return [
+        Row(
+            "100,000 episodes of `bfs`, and their report",
+            f"{many.cpu_seconds:.0f} s, {many.megabytes:.0f} MB",
+            f"10,000: {few.cpu_seconds:.1f} s; {ratio:.1f} times",
+            "at most 12 times, under 1 GB",
+            ratio <= 12 and many.megabytes < 1000,
+        )
+    ]
+
+
+def cooperative() -> list[Row]:
+    row = workload("gridnav", "cooperative").result
+    ours = "{seconds:.2f} s an episode; {reached_goal:.3f} arrive, efficiency {path_efficiency:.2f}"
+    return [Row("`cooperative`, 32 agents on 16x16", ours.format(**row))]
+
+
+def search() -> list[Row]:
+    agents = [f"--agent={agent}" for agent in SEARCH_AGENTS]
+    seconds = _median_seconds(lambda: gridnav("compare", *agents, "--episodes=500"))
+    work = "Comparing five search agents, 500 mazes a tier"
+    return [Row(work, f"{seconds:.1f} s", "", "under 5 s", seconds < 5)]
+
+
+def usage() -> list[Row]:
+    seconds = _median_seconds(lambda: gridnav("--help"))
+    return [Row("`gridnav --help`", f"{seconds:.2f} s", "", "under 0.5 s", seconds < 0.5)]
+
+
+def start() -> list[Row]:
+    with tempfile.TemporaryDirectory() as cache:
+        cold = workload("gridnav", "first_step", NUMBA_CACHE_DIR=cache).seconds
+        warm = _median_seconds(lambda: workload("gridnav", "first_step", NUMBA_CACHE_DIR=cache))
+    return [
+        Row("From Python's start to an env's first step", f"{warm:.1f} s"),
+        Row("The same with an empty Numba cache", f"{cold:.1f} s"),
+    ]
+
+
+BENCHMARKS = {
+    benchmark.__name__: benchmark
+    for benchmark in (
+        *(single, vector, generation, team, threads, large),
+        *(scale, cooperative, search, usage, start),
+    )
+}
+
+
+def hardware() -> str:
+    about = Path("/proc/cpuinfo")
+    named = re.search(r"model name\s*: (.*)", about.read_text() if about.exists() else "")
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
+    return (
+        f"{named[1] if named else platform.machine()}, {os.cpu_count()} cores, {memory:.0f} GiB, "
+        f"{platform.system()}, Python {platform.python_version()}"
+    )
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
+    names = parser.parse_args().names or list(BENCHMARKS)
+    if unknown := [name for name in names if name not in BENCHMARKS]:
+        parser.error(f"unknown benchmark {unknown[0]}; choose from {', '.join(BENCHMARKS)}")
+    print(f"{hardware()}\n\n| Name | Work | gridnav | Against | Target | Met |\n{'|---' * 6}|")
+    status = 0
+    for name in names:
+        try:
+            rows = BENCHMARKS[name]()
+        except Failure as failure:
+            print(failure, file=sys.stderr)
+            rows, status = [Row("", "failed to run")], 1
+        for *cells, met in rows:
+            verdict = {True: "yes", False: "**no**", None: ""}[met]
+            print(f"| {' | '.join([f'`{name}`', *cells, verdict])} |", flush=True)
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())

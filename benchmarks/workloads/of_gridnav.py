@@ -1,0 +1,83 @@
+"""gridnav's side of each benchmark."""
+
+import itertools
+import time
+from collections.abc import Callable
+
+import gymnasium
+import numpy as np
+from timing import main, parallel_env_rate, rate, single_env_rate
+
+import gridnav
+from gridnav.maze.generator import generate
+from gridnav.maze.recipe import Recipe
+
+ENVS = 1024
+
+
+def single() -> float:
+    return single_env_rate(gymnasium.make("gridnav/Hard-v0"), 4)
+
+
+def _stepping(threads: int) -> Callable[[], int]:
+    envs = gymnasium.make_vec("gridnav/Hard-v0", num_envs=ENVS, threads=threads)
+    envs.reset(seed=0)
+    actions = np.random.default_rng(0).integers(0, 4, (101, ENVS))
+
+    def work() -> int:
+        resets = 0
+        for row in actions:
+            _, _, terminated, truncated, _ = envs.step(row)
+            resets += np.count_nonzero(terminated) + np.count_nonzero(truncated)
+        return actions.size - resets  # a call that only resets an env is no step of it
+
+    return work
+
+
+def vector() -> float:
+    return rate(_stepping(1))
+
+
+def threads() -> list[float]:
+    return [rate(_stepping(count), time.perf_counter) for count in (1, 2)]
+
+
+def generation() -> float:
+    blueprints = Recipe.parse({"maze_sizes": "6", "split": "all"}).blueprints()
+    key, draws = np.uint64(0), itertools.count()
+    return rate(lambda: len([generate(blueprints, key, next(draws)) for _ in range(1000)]))
+
+
+def suite() -> float:
+    return rate(lambda: len(gridnav.suite(10_000, maze_sizes="6", split="all")))
+
+
+def team() -> float:
+    return parallel_env_rate(gridnav.parallel_env(maze_sizes="6", num_agents=8))
+
+
+def large() -> float:
+    """Seconds for the slowest of 20 mazes."""
+    gridnav.suite(1)
+    seconds = []
+    for seed in range(20):
+        began = time.process_time()
+        gridnav.suite(1, seed=seed, maze_sizes="128")
+        seconds.append(time.process_time() - began)
+    return max(seconds)
+
+
+def cooperative() -> dict[str, float]:
+    gridnav.evaluate("cooperative", gridnav.MazeTask(episodes=20, num_agents=4))
+    task, began = gridnav.MazeTask("16", episodes=50, num_agents=32), time.process_time()
+    row = gridnav.evaluate("cooperative", task).summary()
+    return row | {"seconds": (time.process_time() - began) / len(task)}
+
+
+def first_step() -> None:
+    env = gymnasium.make("gridnav/Hard-v0")
+    env.reset(seed=0)
+    env.step(0)
+
+
+main(single, vector, threads, generation, suite, team, large, cooperative, first_step)
