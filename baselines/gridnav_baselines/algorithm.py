@@ -24,6 +24,8 @@ def rllib_config(config: TrainingConfig, shape: tuple[int, int], seed: int) -> A
     team, dqn = NETWORKS[config.network.kind].team_aware, config.algorithm == "dqn"
     if team and dqn:
         raise gridnav.GridnavError("the team network trains with PPO only")
+    if config.envs_per_maze > 1 and (team or "mazes" in config.env):
+        raise gridnav.GridnavError("envs_per_maze needs one agent and generated mazes")
     if config.device == "gpu" and not torch.cuda.is_available():
         raise gridnav.GridnavError('device is "gpu", and torch finds none; use "auto" or "cpu"')
     gpu = config.device != "cpu" and torch.cuda.is_available()
@@ -31,7 +33,11 @@ def rllib_config(config: TrainingConfig, shape: tuple[int, int], seed: int) -> A
     rllib: Any = DQNConfig() if dqn else PPOConfig()
     rllib.environment(
         ENV_NAME,
-        env_config={"network": config.network.kind, "options": config.env},
+        env_config={
+            "network": config.network.kind,
+            "envs_per_maze": config.envs_per_maze,
+            "options": config.env,
+        },
         normalize_actions=False,  # it does nothing to discrete actions, slowly
         disable_env_checking=True,
     )
@@ -39,6 +45,7 @@ def rllib_config(config: TrainingConfig, shape: tuple[int, int], seed: int) -> A
         num_env_runners=config.env_runners,
         num_envs_per_env_runner=max(1, config.num_envs // max(1, config.env_runners)),
         gym_env_vectorize_mode="sync" if team else "vector_entry_point",
+        batch_mode="complete_episodes" if config.envs_per_maze > 1 else "truncate_episodes",
         rollout_fragment_length=config.rollout_steps or (1 if dqn else "auto"),
     )
     rllib.learners(num_learners=0, num_gpus_per_learner=int(gpu))
@@ -54,7 +61,7 @@ def rllib_config(config: TrainingConfig, shape: tuple[int, int], seed: int) -> A
     if dqn:
         if options.get("n_step", 1) != 1:
             raise gridnav.GridnavError("rllib.n_step must be 1: the replay buffer has single steps")
-        buffer = {"type": "gridnav_baselines.replay.WholeEpisodeReplayBuffer", "seed": seed}
+        buffer = {"type": "gridnav_baselines.replay.MazeEpisodeReplayBuffer", "seed": seed}
         options["replay_buffer_config"] = buffer | options.get("replay_buffer_config", {})
     else:
         options.setdefault("minibatch_size", None)  # the whole batch, which TOML can't say

@@ -31,6 +31,7 @@ class TrainingConfig(gridnav.Options):
     seed: int = Field(default=0, ge=0)
     steps: int = Field(ge=1)
     num_envs: int = Field(default=64, ge=1)
+    envs_per_maze: int = Field(default=1, ge=1)
     rollout_steps: int | None = Field(default=None, ge=1)
     env: dict[str, Any] = Field(default_factory=dict)
     network: NetworkConfig = NetworkConfig()

@@ -12,6 +12,7 @@ from ray.rllib.env.multi_agent_env import MultiAgentEnv
 import gridnav
 from gridnav_baselines.networks import NETWORKS
 from gridnav_baselines.networks.base import Array, Reader
+from gridnav_baselines.shared_mazes import SharedMazes
 
 NewReader = Callable[[], Reader | None]
 
@@ -121,6 +122,8 @@ def make_training_env(config: Mapping[str, Any]) -> Any:
     if NETWORKS[kind].team_aware:
         return _ReadTeam(options, kind)
     count = config.get("num_envs", 1)
+    if config["envs_per_maze"] > 1:
+        return _ReadVector(SharedMazes(count, config["envs_per_maze"], options), kind)
     return _ReadVector(gymnasium.make_vec("gridnav/Maze-v0", num_envs=count, **options), kind)
 
 

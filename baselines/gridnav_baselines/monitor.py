@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
 from rich import progress
 from rich.console import Console
 from tensorboardX import SummaryWriter
@@ -87,6 +88,7 @@ def draw_curve(axes: Any, history: Sequence[Point], score: str) -> None:
         values = [point.val[tier][score] for point in history]
         axes.plot([point.steps for point in history], values, marker=".", label=tier)
     axes.set(xlabel="env steps", ylabel=f"{score} on val", ylim=(-0.03, 1.03))
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)
     axes.legend(frameon=False, loc="lower right")

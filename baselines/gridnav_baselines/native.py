@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import logging
 import pickle
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -13,7 +14,7 @@ import tree
 from ray.rllib.connectors.env_to_module import EnvToModulePipeline
 from ray.rllib.connectors.module_to_env import GetActions
 from ray.rllib.core.columns import Columns
-from ray.rllib.core.rl_module import RLModule
+from ray.rllib.core.rl_module import MultiRLModule, RLModule
 from ray.rllib.env.multi_agent_episode import MultiAgentEpisode
 from ray.rllib.env.single_agent_episode import SingleAgentEpisode
 
@@ -41,6 +42,7 @@ class NativePolicy(gridnav.Policy):
                 f"{path} is not a whole checkpoint of RLlib's current API stack; give the folder "
                 "that Algorithm.save_to_path wrote"
             )
+        logging.getLogger("ray.rllib").setLevel(logging.ERROR)  # it warns of its own defaults
         with _refusing(path):
             saved = _unpickle(path / _CLASS_FILE)
             config = saved["ctor_args_and_kwargs"][0][0]
@@ -50,7 +52,8 @@ class NativePolicy(gridnav.Policy):
             for file in (path / _CONNECTORS).rglob(_CLASS_FILE):
                 _unpickle(file)
             self._connectors = EnvToModulePipeline.from_checkpoint(path / _CONNECTORS)
-        self._multi_module = {self._module_id: self._module}
+        self._multi_module = MultiRLModule(rl_module_specs={})
+        self._multi_module.add_module(self._module_id, self._module)
         space = self._connectors.input_observation_space
         self._agents = list(space.spaces) if isinstance(space, gymnasium.spaces.Dict) else []
         self._space = space[self._agents[0]] if self._agents else space

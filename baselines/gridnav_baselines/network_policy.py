@@ -36,7 +36,7 @@ class NetworkPolicy(gridnav.Policy):
             network.load_state_dict(safetensors.torch.load(tensors), strict=True)
         except (RuntimeError, safetensors.SafetensorError) as error:
             raise gridnav.GridnavError(
-                f"the weights don't fit the {config.network.kind} network that is described: {error}"
+                f"the weights don't fit the {config.network.kind} network described: {error}"
             ) from None
         about = {
             "policy": f"{config.algorithm}-{config.network.kind}",

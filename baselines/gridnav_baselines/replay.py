@@ -1,6 +1,6 @@
 """DQN's replay buffer."""
 
-from collections import deque
+from collections import defaultdict, deque
 from typing import Any
 
 import numpy as np
@@ -8,17 +8,17 @@ from ray.rllib.env.single_agent_episode import SingleAgentEpisode
 from ray.rllib.utils.replay_buffers.episode_replay_buffer import EpisodeReplayBuffer
 
 
-class WholeEpisodeReplayBuffer(EpisodeReplayBuffer):
-    """Replays whole rollouts, drawn uniformly, where RLlib's buffer replays single steps.
+class MazeEpisodeReplayBuffer(EpisodeReplayBuffer):
+    """Replays together the steps that were sampled together in one maze.
 
-    The steps of a rollout share a maze, and so one pass of the network. Nothing is sliced or
-    copied when a batch is drawn, which is where RLlib's buffer spends its time. RLlib looks for
-    "EpisodeReplayBuffer" in a buffer's name.
+    They share one pass of the network, where single steps would need one each. Nothing is sliced
+    or copied when a batch is drawn, which is where RLlib's own buffer spends its time. RLlib looks
+    for "EpisodeReplayBuffer" in a buffer's name.
     """
 
     def __init__(self, capacity: int = 10_000, *, seed: int | None = None, **_: Any) -> None:
         super().__init__(capacity)
-        self._rollouts: deque[SingleAgentEpisode] = deque()
+        self._groups: deque[list[SingleAgentEpisode]] = deque()
         self._steps = 0
         self._random = np.random.default_rng(seed)
 
@@ -26,6 +26,7 @@ class WholeEpisodeReplayBuffer(EpisodeReplayBuffer):
         return self._steps
 
     def add(self, episodes: Any) -> None:
+        by_walls = defaultdict(list)
         for episode in episodes:
             ones = [1] * len(episode)
             rollout = SingleAgentEpisode(
@@ -37,17 +38,18 @@ class WholeEpisodeReplayBuffer(EpisodeReplayBuffer):
                 extra_model_outputs={"n_step": ones, "weights": ones},
                 len_lookback_buffer=0,
             )
-            self._rollouts.append(rollout.to_numpy())
+            by_walls[episode.get_observations(0)[..., :4].tobytes()].append(rollout.to_numpy())
             self._steps += len(rollout)
-        while self._steps > self.capacity and len(self._rollouts) > 1:
-            self._steps -= len(self._rollouts.popleft())
+        self._groups.extend(by_walls.values())
+        while self._steps > self.capacity and len(self._groups) > 1:
+            self._steps -= sum(map(len, self._groups.popleft()))
 
     def sample(self, num_items: int | None = None, **_: Any) -> Any:
-        wanted, count = num_items or 1, len(self._rollouts)
+        wanted, count = num_items or 1, len(self._groups)
         batch = []
         for index in self._random.choice(count, min(wanted, count), replace=False):
-            batch.append(self._rollouts[index])
-            wanted -= len(batch[-1])
+            batch += self._groups[index]
+            wanted -= sum(map(len, self._groups[index]))
             if wanted <= 0:
                 break
         return batch

@@ -1,6 +1,7 @@
 """A training run, from top to bottom."""
 
 import contextlib
+import gc
 import hashlib
 import importlib.metadata
 import json
@@ -59,10 +60,11 @@ def train(
     with _open_run(config, out, resume, command) as run, contextlib.ExitStack() as stack:
         saved = checkpoints.checkpoints(out)
         history = list(read_description(saved[-1]).history) if saved else []
-        steps, seconds = (history[-1].steps, history[-1].seconds) if history else (0, 0.0)
+        last = history[-1] if history else Point(steps=0, seconds=0, val={})
+        steps = last.steps
         if steps >= config.steps:
             return checkpoints.best_checkpoint(out)
-        began = time.monotonic() - seconds
+        began, cpu_began = time.monotonic() - last.seconds, time.process_time() - last.cpu_seconds
         monitor = stack.enter_context(Monitor(out, config.steps, history))
         stack.enter_context(running_ray(ray_address))
         tune.register_env(ENV_NAME, make_training_env)
@@ -79,6 +81,7 @@ def train(
             point = Point(
                 steps=steps,
                 seconds=round(time.monotonic() - began, 1),
+                cpu_seconds=round(time.process_time() - cpu_began, 1),
                 episode_return=episode_return,
                 val={row["tier"]: {name: row[name] for name in _VAL_SCORES} for row in rows},
             )
@@ -99,6 +102,9 @@ def train(
 
         if not saved:
             checkpoint(None)  # the untrained network, as the curve's first point
+        # RLlib makes objects fast, and each collection would walk all of torch's and Ray's too.
+        gc.freeze()
+        stack.callback(gc.unfreeze)
         while steps < config.steps:
             result = algorithm.train()
             steps = int(result["env_runners"]["num_env_steps_sampled_lifetime"])

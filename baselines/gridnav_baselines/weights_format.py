@@ -45,6 +45,7 @@ class Point(gridnav.Options):
 
     steps: int
     seconds: float
+    cpu_seconds: float = 0.0  # of the training process; unlike seconds, fair on a busy machine
     episode_return: float | None = None
     val: dict[str, dict[str, float]]
 
