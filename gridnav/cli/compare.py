@@ -1,5 +1,6 @@
 """`gridnav compare`."""
 
+import gc
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +45,7 @@ def compare(
     Agents: random, bfs, astar, dfs, wall-follower, cooperative; ppo, dqn, ppo-conv, dqn-conv,
     ppo-explorer, ppo-team; rllib:PATH; hf:MODEL; openai:MODEL,base_url=URL; py:module:factory
     """
+    gc.set_threshold(50_000)  # records pile up and hold no cycles, so frequent sweeps find nothing
     from gridnav.cli.comparing import run_comparison
 
     given = {name: value for name, value in flags.items() if value not in (None, ())}
