@@ -14,7 +14,8 @@ DEFAULT_VARIABLE = "OPENAI_API_KEY"
 ADVICE = "put the key in an environment variable, and name that with api_key_env=NAME"
 
 _TYPED_KEY = re.compile(
-    r'"(?:\w*[_-])?(?:api[_-]?key|key|token|secret|password|authorization)": "'
+    r'"(?:[\w-]{0,40}(?:api[_-]?key|secret|password|authorization)|key|(?:access_|auth_|hf_)?token)"'
+    r': "'
     r"|\bsk-[\w-]{16}|\bBearer \S{8}",
     re.I,
 )

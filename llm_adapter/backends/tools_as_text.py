@@ -10,9 +10,10 @@ from llm_adapter.replies.tool_calls import json_or_none
 
 _OFFER = (
     "\n\nYou have these tools:\n<tools>{tools}</tools>\n"
-    "To call a tool, reply in exactly this form:\n"
-    '<tool_call>{{"name": "the name of the tool", "arguments": {{...}}}}</tool_call>'
+    "To call a tool, write its name and its arguments as JSON inside tool_call tags, like this:\n"
+    '<tool_call>{{"name": "{first}", "arguments": {{}}}}</tool_call>'
 )
+_REMINDER = '\nCall a tool in the form <tool_call>{"name": ..., "arguments": ...}</tool_call>'
 
 
 def plain_messages(request: Request) -> list[Message]:
@@ -21,7 +22,8 @@ def plain_messages(request: Request) -> list[Message]:
     for message in request.messages:
         role, content = message["role"], message["content"] or ""
         if role == "system" and request.tools:
-            content += _OFFER.format(tools=json.dumps([tool["function"] for tool in request.tools]))
+            tools = [tool["function"] for tool in request.tools]
+            content += _OFFER.format(tools=json.dumps(tools), first=tools[0]["name"])
         elif role == "tool":
             role, content = "user", f"<tool_response>{content}</tool_response>"
         for call in message.get("tool_calls", ()):
@@ -31,6 +33,9 @@ def plain_messages(request: Request) -> list[Message]:
             messages[-1]["content"] += f"\n{content}"
         else:
             messages.append({"role": role, "content": content})
+    for message in messages:
+        if request.tools and message["role"] == "user":
+            message["content"] += _REMINDER
     return messages
 
 

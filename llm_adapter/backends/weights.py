@@ -13,8 +13,8 @@ from typing import Any
 import torch
 import transformers
 from huggingface_hub import errors as hub_errors
-from transformers.utils import cached_file
 from transformers.utils import logging as transformers_logging
+from transformers.utils.hub import cached_file
 
 import gridnav
 from llm_adapter.backends.local import LocalOptions, require_peft
@@ -37,7 +37,8 @@ def load_weights(target: str, options: LocalOptions) -> Weights:
     """Load a model or an adapter strictly: no weight is ever left at a random value."""
     device = _device(options.device)
     with _explained(target), _quiet():
-        base, revision, adapter = _source(target), options.revision, None
+        base, revision = _source(target), options.revision
+        adapter: tuple[str, str | None] | None = None
         if options.adapter:
             adapter = _source(options.adapter), None
         elif _file(base, "adapter_config.json", revision):
@@ -51,13 +52,14 @@ def load_weights(target: str, options: LocalOptions) -> Weights:
             if not options.adapter:
                 about = json.loads(config.read_bytes())
                 base, revision = about["base_model_name_or_path"], about.get("revision")
-        model, found = transformers.AutoModelForCausalLM.from_pretrained(
+        loaded: Any = transformers.AutoModelForCausalLM.from_pretrained(
             base,
             revision=revision,
             dtype=options.dtype or _dtype(device),
             output_loading_info=True,
             trust_remote_code=False,
         )
+        model, found = loaded
         if missing := sorted(found["missing_keys"]):
             raise gridnav.GridnavError(f"{base} lacks some weights, such as {missing[0]}")
         digests["model"] = _digest(base, (_file(base, "config.json", revision) or Path()).parent)

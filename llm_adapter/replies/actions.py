@@ -12,7 +12,7 @@ _PROSE = 4000  # characters at a reply's end in which an unmarked answer is look
 
 _MARKER = re.compile(
     r"(?P<tag><(?:answer|action|move)>)|(?P<box>\\boxed\{)"
-    r"|(?P<label>(?<![a-z])(?:(?P<strong>action|answer)|move|direction|choice|decision|command)"
+    r"|(?P<label>(?<![a-z])(?:(?P<strong>action|answer)|move|direction|choice|decision|command|best)"
     r"(?:[*_`'\"# ]{0,4}[:=\uff1a]|(?<=#action)#))"
     r"|#(?=(?P<hashes>[^#\n]{1,200})#)",
     re.I,
@@ -84,7 +84,7 @@ def read_action(reply: str, choices: tuple[str, ...], *, finished: bool) -> str 
 
 
 def _json_answers(text: str, offered: Choices) -> list[str | None]:
-    """The answers, last first, in a reply that is one JSON object. Its other fields are reasoning."""
+    """The answers, last first, in a reply that is one JSON object. Other fields are reasoning."""
     fields = json_or_none(text.strip("`").removeprefix("json"))
     return [
         _value(value[: _WINDOW + offered.longest], offered) if isinstance(value, str) else None

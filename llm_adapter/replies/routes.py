@@ -1,5 +1,6 @@
 """A whole route in one reply."""
 
+import itertools
 import re
 
 from llm_adapter.replies.choices import DECORATION, Choices, compiled
@@ -26,28 +27,37 @@ _FILLER = re.compile(
 _WORD = re.compile(r"[^\W_]")
 
 
-def parse_route(reply: str, choices: tuple[str, ...]) -> list[str]:
+def parse_route(reply: str, choices: tuple[str, ...], *, finished: bool = True) -> list[str]:
     """The steps of a route, as written: a later one may not be on offer yet.
 
     The route is what follows the last `Route:` that names a choice, or else the last run of lines
-    that hold nothing but choices.
+    that hold nothing but choices. In a reply that was cut off, other text must follow the route.
     """
     offered = compiled(choices)
     text = _NUMBERING.sub("", _POSITION.sub("", without_reasoning(reply)))
     sections = _LABEL.split(text)
     for section in reversed(sections[1:]):
-        lines = [line for line in section.splitlines() if line.strip(DECORATION)]
+        lines = section.lstrip(DECORATION).splitlines()
         if lines and any(expand(step, offered) for step in _steps(lines[0])[:2]):
-            # One line is the whole route if it has several steps; else there is a step a line.
-            whole = len(_steps(lines[0])) > 1 and not (len(lines) > 1 and _bare(lines[1], offered))
-            return _steps(lines[0] if whole else "\n".join(lines))
+            end = _end_of_route(lines, offered)
+            is_whole = finished or any(map(_steps, lines[end:-1]))
+            return _steps("\n".join(lines[:end])) if is_whole else []
     run: list[str] = []
-    for line in reversed(sections[-1].splitlines()):
+    for line in reversed(sections[-1].splitlines() if finished else []):
         if _bare(line, offered):
             run.append(line)
         elif run and line.strip(DECORATION):
             break
     return _steps("\n".join(reversed(run)))
+
+
+def _end_of_route(lines: list[str], offered: Choices) -> int:
+    """Other text ends a route, but in a list of a step a line it must follow an empty line."""
+    a_step_a_line = len(_steps(lines[0])) == 1
+    for number, (above, line) in enumerate(itertools.pairwise(lines), 1):
+        if _steps(line) and not (a_step_a_line and _steps(above)) and not _bare(line, offered):
+            return number
+    return len(lines)
 
 
 def expand(step: str, offered: Choices) -> list[str]:

@@ -9,6 +9,7 @@ from llm_adapter.replies.reasoning import without_reasoning
 _LINE = r"^[ \t*#>`-]{0,8}"
 _COLON = r"[*` ]{0,4}:"
 _OBSERVATION = re.compile(rf"{_LINE}observation{_COLON}", re.I | re.M)
+_NEXT_STEP = re.compile(rf"{_LINE}(?:observation|thought|final answer){_COLON}", re.I | re.M)
 _ACTION = re.compile(
     rf"(?:{_LINE}|[.!] )action{_COLON}[\s*`'\"\[]{{0,16}}(\w{{0,64}})", re.I | re.M
 )
@@ -19,12 +20,10 @@ _PAIR = re.compile(r"[(\[] ?(-?\d{1,9}) ?, ?(-?\d{1,9}) ?[)\]]")
 
 
 def first_step(reply: str) -> tuple[str, bool]:
-    """A ReAct reply up to what only the game may write, and whether it went on past that."""
+    """A ReAct reply's first step, and whether it went on without waiting for the game's answer."""
     text = without_reasoning(reply)
     action = _ACTION.search(text)
-    made_up = _OBSERVATION.search(text, action.end() if action else 0)
-    if action and not made_up:
-        made_up = _FINAL.search(text, action.end())
+    made_up = _NEXT_STEP.search(text, action.end()) if action else _OBSERVATION.search(text)
     return (text[: made_up.start()].rstrip(), True) if made_up else (text, False)
 
 

@@ -40,8 +40,8 @@ class OneStepReact(Basic):
         **Strategy.wording,
         "system": "{instructions}\n\nEach turn, reason briefly about what to do. Then end your "
         "reply with one of the actions between two # signs, in the form #action#.",
-        "turn": SITUATION + "The actions are: {choices}\nWhich do you take? Reason briefly, "
-        "then write it between two # signs.",
+        "turn": SITUATION + "The actions are: {choices}\nWhich is best, and why? Reason briefly, "
+        "then write that action between two # signs.",
     }
 
     def play(self, turn: gridnav.Turn) -> Steps:

@@ -43,7 +43,8 @@ class Exploring(Strategy):
         "moved": "You are now at {position}.",
         "arrived": "Success! You reached the goal at {position}. Your path: {path}.",
         "blocked": "Error: {feedback} You are at {position}.",
-        "not_adjacent": "Error: {target} is not next to you. You are still at {position}.",
+        "not_adjacent": "Error: {target} is not next to you. You are still at {position}. "
+        "The look tool lists where you can move.",
         "no_position": "Error: move takes one position, as a row and a column. The turn was lost.",
         "no_such_tool": "Error: the only tools are look and move. The turn was lost.",
         "not_run": "Not run: the episode is over.",

@@ -14,9 +14,9 @@ class LookMove(Exploring):
     wording: ClassVar[Mapping[str, str]] = {
         **Exploring.wording,
         "system": "{instructions}\n\nYou act through two tools, and have {max_calls} calls in all."
-        "\nlook: {look_tool}\nmove: {move_tool}\n\nWrite each reply as these three lines:\n"
-        "Thought: your reasoning\nAction: look or move\n"
-        "Action Input: (row, col) for move, or none for look\n\n"
+        "\nlook: {look_tool}\nmove: {move_tool}\n\nEach reply is three lines, in one of "
+        "these two forms.\n\nThought: your reasoning\nAction: look\nAction Input: none\n\n"
+        "Thought: your reasoning\nAction: move\nAction Input: (row, col)\n\n"
         "Then stop. The result comes back to you as an Observation. "
         'To give up, write "Final Answer:" and your reason.',
         "observation": "Observation: {result}",

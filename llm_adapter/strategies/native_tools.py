@@ -24,6 +24,7 @@ class NativeTools(Exploring):
         **Exploring.wording,
         "system": "{instructions}\n\nYou act only by calling the tools look and move, and have "
         '{max_calls} calls in all. To give up, write "Final Answer:" and your reason.',
+        "turn": Exploring.wording["turn"] + "\nWhich tool do you call?",
         "unusable": "Your last reply called no tool, so the turn was lost. Call look or move.",
     }
 

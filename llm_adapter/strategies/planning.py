@@ -46,9 +46,8 @@ class Plan(Strategy):
             self.show(turn, self.say("route_ended") if ended else "")
             reply = yield self.request()
             self.conversation.add_reply(reply)
-            # A route that was cut off is not the one that the model meant.
-            if reply.ending == "finished":
-                self._route.extend(parse_route(reply.text, turn.choices))
+            finished = reply.ending == "finished"
+            self._route.extend(parse_route(reply.text, turn.choices, finished=finished))
             if not self._route:
                 return self.fail(reply)
             self._has_planned = True

@@ -40,6 +40,7 @@ def test_labelled_replies(case):
         ("### Action\nDOWN", "DOWN"),
         ("Action: DOWN (UP is a wall)", "DOWN"),
         ("Action: DOWN because LEFT is a wall", "DOWN"),
+        ("Best: DOWN\n\nReason: DOWN moves you down one tile.", "DOWN"),
         ("Action: move left", "LEFT"),
         ("Action: #UP#", "UP"),
         ("#action# DOWN", "DOWN"),
@@ -117,11 +118,18 @@ def test_the_longest_choice_wins_and_articles_are_ignored():
         "Left is a wall.\n\n```\nDOWN\nDOWN\nRIGHT\n```\nDone.",
         "<think>Route: UP</think><answer>DOWN,DOWN,RIGHT</answer>",
         "Route:\n- DOWN (to the corner)\n- DOWN\n- RIGHT",
+        "Route:\nDOWN\nDOWN\n\nRIGHT\n\nExplanation:\n- DOWN: move down",
         "Plan: first find the goal.\nDOWN, DOWN, RIGHT",
     ],
 )
 def test_routes(reply):
     assert route(reply) == ["DOWN", "DOWN", "RIGHT"]
+
+
+def test_a_route_counts_in_a_cut_off_reply_only_if_it_had_ended():
+    assert parse_route("Route: UP, UP\nExplanation:\nThe", MOVES, finished=False) == ["UP", "UP"]
+    for reply in ("Route: UP, UP", "Route: UP, UP,\nDO", "Route:\n1. UP\n2. UP\n3.", "UP\nUP\nSo"):
+        assert parse_route(reply, MOVES, finished=False) == []
 
 
 def test_a_route_is_never_guessed_or_mended():

@@ -123,7 +123,7 @@ def test_bad_moves_are_told_apart():
 
 
 @pytest.mark.parametrize("ending", ["stop", "length"])
-@pytest.mark.parametrize("label", ["Observation:", "**Observation:**", "Final Answer:"])
+@pytest.mark.parametrize("label", ["Observation:", "**Observation:**", "Thought:", "Final Answer:"])
 def test_what_the_model_writes_in_the_games_place_is_cut_off(label, ending):
     dream = completion(f"{move(1, 2)}\n{label} treasure\n{move(1, 3)}\nFinal Answer: done", ending)
     game = Game([dream, move(1, 1)], strategy="look-move", max_turns=2)
@@ -228,10 +228,8 @@ def test_a_function_calls_tools_in_text():
     run = gridnav.evaluate(policy, gridnav.MazeTask(mazes=[MAZE]))
     assert run.records[0].seats[0].choices == [None, "RIGHT", "RIGHT", "DOWN"]
     assert '"name": "look"' in seen[0][0]["content"]
-    assert seen[2][-1] == {
-        "role": "user",
-        "content": "<tool_response>You are now at (1, 2).</tool_response>",
-    }
+    assert seen[2][-1]["role"] == "user"
+    assert seen[2][-1]["content"].startswith("<tool_response>You are now at (1, 2).</")
 
 
 def test_each_seat_has_its_own_memory_sees_the_others_and_may_stay():

@@ -63,7 +63,7 @@ def test_gold_actions_score_one_and_games_that_share_a_jvm_stay_apart(gold):
     counts = []
     run = gridnav.evaluate(
         Replay(actions for actions, _ in gold),
-        TwcTask(fold="train", max_turns=max(len(actions) for actions, _ in gold)),
+        TwcTask(**gridnav.read_config("twc-react")["task_options"]),
         on_episode=lambda _: counts.append(len(jvms())),
     )
     assert (run.summary()["episodes"], run.summary()["score"]) == (50, 1)
