@@ -1,6 +1,8 @@
 """How the hot loops are compiled."""
 
+import hashlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -9,16 +11,26 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
+_SOURCES = [
+    path.read_bytes()
+    for package in ("maze", "envs", "agents")
+    for path in sorted((Path(__file__).parents[1] / package).glob("*.py"))
+]
+_EDITION = hashlib.sha256(b"".join(_SOURCES)).hexdigest()[:12]
+
 
 def kernel(function: _Function) -> _Function:
-    """Compile on first use, cache on disk, and run without the GIL.
-
-    Numba checks a cached kernel against its own file only. After editing one that other files
-    call, run `make clean-kernels`.
-    """
-    return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    """Compile on first use, cache on disk, and run without the GIL."""
+    return _compile(function, error_model="numpy")
 
 
 def threaded_kernel(function: _Function) -> _Function:
     """A kernel whose `numba.prange` loops run on Numba's threads."""
-    return cast(_Function, numba.njit(cache=True, nogil=True, parallel=True)(function))
+    return _compile(function, parallel=True)
+
+
+def _compile(function: _Function, **options: Any) -> _Function:
+    # Numba checks a cached kernel against its own file only, so after an upgrade it would go on
+    # running the old code of kernels that it calls. The cache is by name, and this renames it.
+    function.__qualname__ += f"_{_EDITION}"
+    return cast(_Function, numba.njit(cache=True, nogil=True, **options)(function))
