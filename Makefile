@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: compare test lint clean-kernels
+.PHONY: compare test lint bench
 
 compare: .venv/.installed
 	$(BIN)/gridnav compare
@@ -16,9 +16,8 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Numba doesn't notice when a kernel that another file's kernel calls has changed.
-clean-kernels:
-	find gridnav -name '*.nb[ic]' -delete
+bench: .venv/.installed
+	$(BIN)/python benchmarks/run.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

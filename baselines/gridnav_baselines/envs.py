@@ -24,8 +24,12 @@ class TeamEnv(MultiAgentEnv):
     others time out.
     """
 
+    agents: Any
+    observation_spaces: Any
+    action_spaces: Any
+
     def __init__(self, config: Mapping[str, Any] | None = None) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self.env = gridnav.parallel_env(**(config or {}))
         self.possible_agents = list(self.env.possible_agents)
         self.agents = list(self.possible_agents)
@@ -82,7 +86,7 @@ class _ReadVector(gymnasium.vector.VectorWrapper):
 
     def __init__(self, env: gymnasium.vector.VectorEnv[Any, Any, Any], kind: str) -> None:
         super().__init__(env)
-        self._new_reader = _reader_maker(kind, env.unwrapped.setting)  # type: ignore[attr-defined]
+        self._new_reader = _reader_maker(kind, env.unwrapped.setting)
         self._reads = self._new_reader() is not None
         self._readers: list[Any] = [None] * self.num_envs
         self._beginning = np.ones(self.num_envs, bool)

@@ -24,7 +24,8 @@ def _map(function: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
 
     job = ray.remote(max_retries=_RETRIES)(_call)
     shared = ray.put(ray.cloudpickle.dumps(function))
-    waiting, running = iter(items), []
+    waiting = iter(items)
+    running: list[Any] = []
     try:
         while True:
             room = 2 * max(1, int(ray.cluster_resources().get("CPU", 1))) - len(running)

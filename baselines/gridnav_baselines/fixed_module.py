@@ -33,6 +33,10 @@ def policy_module(
 class FixedModule(TorchRLModule):
     """Each episode's recurrent state is the number of its Player, which holds the memory."""
 
+    model_config: Any
+    observation_space: Any
+    action_space: Any
+
     def setup(self) -> None:
         self.anchor = torch.nn.Parameter(torch.zeros(1))  # RLlib finds the device through one
         self._players: OrderedDict[int, gridnav.Player] = OrderedDict()

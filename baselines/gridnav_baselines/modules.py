@@ -22,6 +22,9 @@ _ADVANTAGE_SCALE = {"planner": 0.1, "explorer": 0.1}
 
 
 class _Module(TorchRLModule):
+    model_config: Any
+    action_space: Any
+
     def setup(self) -> None:
         self.network_config = NetworkConfig.parse(self.model_config["network"])
         self.network = build_network(self.network_config, self.model_config["shape"])
@@ -73,13 +76,15 @@ class DqnModule(_Module, QNetAPI, TargetNetworkAPI):
         with torch.no_grad():
             return {QF_PREDS: self._q_values(self._target[0].to(inputs.device), inputs)}
 
+    @torch.no_grad()
     def _forward_inference(self, batch: Batch, **_: Any) -> Batch:
         return {Columns.ACTIONS: self.network(batch[Columns.OBS])[0].argmax(dim=1)}
 
     def _forward_exploration(self, batch: Batch, t: int = 0, **_: Any) -> Batch:
         greedy = self._forward_inference(batch)[Columns.ACTIONS]
         self._epsilon.update(t)
-        explore = torch.rand(len(greedy), device=greedy.device) < self._epsilon.get_current_value()
+        epsilon = float(self._epsilon.get_current_value())
+        explore = torch.rand(len(greedy), device=greedy.device) < epsilon
         random = torch.randint_like(greedy, int(self.action_space.n))
         return {Columns.ACTIONS: torch.where(explore, random, greedy)}
 

@@ -57,7 +57,7 @@ class NativePolicy(gridnav.Policy):
         space = self._connectors.input_observation_space
         self._agents = list(space.spaces) if isinstance(space, gymnasium.spaces.Dict) else []
         self._space = space[self._agents[0]] if self._agents else space
-        shape = getattr(self._space, "shape", None) or ()
+        shape: tuple[int, ...] = getattr(self._space, "shape", None) or ()
         if len(shape) != 3 or shape[2] not in (8, len(gridnav.Channel)):
             raise gridnav.GridnavError(
                 f"{path} was trained on {config['env']} with observations of shape {shape}, and "

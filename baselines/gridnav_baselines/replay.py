@@ -25,7 +25,7 @@ class MazeEpisodeReplayBuffer(EpisodeReplayBuffer):
     def __len__(self) -> int:
         return self._steps
 
-    def add(self, episodes: Any) -> None:
+    def add(self, episodes: Any) -> None:  # type: ignore[override]
         by_walls = defaultdict(list)
         for episode in episodes:
             ones = [1] * len(episode)

@@ -123,7 +123,8 @@ def _play(
                 f"Notice: there are only {done} distinct mazes, and all are played.", err=True
             )
             return
-        run = gridnav.evaluate(policy, gridnav.MazeTask(**options | {"mazes": mazes}))
+        given: dict[str, Any] = options | {"mazes": mazes}
+        run = gridnav.evaluate(policy, gridnav.MazeTask(**given))
         for record, metrics, maze in zip(run.finished, run.metrics, mazes, strict=True):
             used += max(len(seat.choices) for seat in record.seats)
             if steps and used > steps:

@@ -31,10 +31,8 @@ def standard_tasks(
 ) -> list[gridnav.MazeTask]:
     """One task for each size, or one for the given mazes."""
     options = standard_options(trained, overrides, team=team)
-    tiers = gridnav.MazeTask(episodes=1, **options).tier.split(",")
     if options.get("mazes"):
         return [gridnav.MazeTask(episodes=episodes, **options)]
-    return [
-        gridnav.MazeTask(episodes=episodes, **options | {"maze_sizes": tier})
-        for tier in dict.fromkeys(tiers)
-    ]
+    tiers = gridnav.MazeTask(episodes=1, **options).tier.split(",")
+    del options["maze_sizes"]
+    return [gridnav.MazeTask(tier, episodes=episodes, **options) for tier in dict.fromkeys(tiers)]

@@ -158,7 +158,7 @@ def _open_run(
     if used and not path.exists():
         raise gridnav.GridnavError(f"{out} holds other files; give --out a new folder")
     with gridnav.lock_folder(out):
-        run = {"format": FORMAT, "command": command, "versions": _versions()}
+        run: dict[str, Any] = {"format": FORMAT, "command": command, "versions": _versions()}
         if path.exists():
             if not resume:
                 raise gridnav.GridnavError(

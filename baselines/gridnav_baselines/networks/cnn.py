@@ -1,5 +1,7 @@
 """RLlib's own CNN encoder with linear heads, as in its default module: the naive reference."""
 
+from typing import Any
+
 from torch import Tensor, nn
 
 import gridnav
@@ -19,7 +21,7 @@ class DefaultCnn(Network):
 
         super().__init__(config, shape)
         # RLlib has default filters only for Atari's shapes.
-        filters = [[config.width, 3, 1], [config.width, 3, 2], [2 * config.width, 3, 2]]
+        filters: Any = [[config.width, 3, 1], [config.width, 3, 2], [2 * config.width, 3, 2]]
         encoder = CNNEncoderConfig(input_dims=(*shape, 8), cnn_filter_specifiers=filters)
         self.encoder = encoder.build("torch")
         self.heads = nn.Linear(encoder.output_dims[0], 5)

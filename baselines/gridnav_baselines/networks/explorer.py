@@ -34,7 +34,7 @@ class Explorer(Network):
             nn.ReLU(),
             nn.Conv2d(width, width, 3, padding=2, dilation=2),
             nn.ReLU(),
-        ).to(memory_format=torch.channels_last)
+        )
         self.guess = nn.Linear(width, 4)
         nn.init.zeros_(self.guess.weight)
         nn.init.zeros_(self.guess.bias)

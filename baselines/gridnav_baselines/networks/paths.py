@@ -115,7 +115,7 @@ def move_totals(costs: Tensor, goal_planes: Tensor) -> Tensor:
     goes through, at its cost. A move off the grid aims at where it began.
     """
     costs = costs.double()
-    total = _CostToGo.apply(costs, goal_planes)
+    total = _CostToGo.apply(costs, goal_planes)  # type: ignore[no-untyped-call]
     rim = torch.nn.functional.pad(total, (1, 1, 1, 1), mode="replicate")
     aims = rim[:, :-2, 1:-1], rim[:, 2:, 1:-1], rim[:, 1:-1, :-2], rim[:, 1:-1, 2:]
     return costs + torch.stack(aims, dim=-1)

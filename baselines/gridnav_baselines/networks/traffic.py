@@ -1,6 +1,7 @@
 """What the team network reads: distances, found by BFS on the agent's own observation."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,8 @@ OWN, PAIR = 6, 16  # features of an action alone, and of an action and one other
 
 _GOAL, _OTHERS = int(Channel.GOAL), int(Channel.OTHERS)
 _OTHER_GOALS, _RANK = int(Channel.OTHER_GOALS), int(Channel.RANK)
-_NOWHERE, _FAR = np.int64(-1), 60
+_NOWHERE: Any = np.int64(-1)  # as a literal, Numba would compile each kernel again for it
+_FAR = 60
 
 
 class Traffic:
