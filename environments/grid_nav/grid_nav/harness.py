@@ -1,0 +1,96 @@
+"""gridnav's `openai:` agent, playing through the endpoint at which verifiers records a rollout."""
+
+import contextlib
+import os
+from collections import Counter
+from typing import Any
+
+import anyio.to_thread
+import gymnasium
+import verifiers.v1 as vf
+
+import gridnav
+from grid_nav.taskset import GridNavData, Trace
+
+_KEY_VARIABLE = "GRID_NAV_ROLLOUT_API_KEY"
+_GIVE_UP = 6  # the last of the env's extra actions
+
+
+class GridNavHarness(vf.Harness[vf.HarnessConfig]):
+    """Plays in this process, so the prompts and the reading of replies are gridnav's own."""
+
+    APPENDS_SYSTEM_PROMPT = True
+    EXECUTES_CODE = False
+    NEEDS_CONTAINER = False
+
+    async def launch(
+        self,
+        ctx: vf.ModelContext,
+        trace: Trace,
+        runtime: vf.Runtime,
+        endpoint: str,
+        secret: str,
+        mcp_urls: dict[str, str],
+        data: vf.TaskData,
+    ) -> vf.ProgramResult:
+        if not isinstance(data, GridNavData):
+            raise gridnav.GridnavError("the grid-nav harness plays only the grid-nav taskset")
+        if ctx.client.type == "train" and data.split in ("test", "all"):
+            raise gridnav.GridnavError(
+                f'split="{data.split}" would train on the test mazes; set split="train"'
+            )
+        with contextlib.closing(_connect(endpoint, secret, data)) as policy:
+            await _play(policy, data, trace)
+        return vf.ProgramResult(exit_code=0, stdout="", stderr="")
+
+
+def _connect(endpoint: str, secret: str, data: GridNavData) -> gridnav.Policy:
+    options = dict(data.policy_options)
+    if data.system_prompt is not None:
+        options["prompts"] = {**options.get("prompts", {}), "system": data.system_prompt}
+    # The agent takes a key only from a variable, and keeps it once loaded. Nothing here awaits, so
+    # no other rollout can see this one's.
+    os.environ[_KEY_VARIABLE] = secret
+    try:
+        # verifiers puts its own model and sampling options into each request.
+        policy = gridnav.make_policy(
+            "openai:rollout", base_url=endpoint, api_key_env=_KEY_VARIABLE, **options
+        )
+        policy.load()
+    finally:
+        os.environ[_KEY_VARIABLE] = ""
+    return policy
+
+
+async def _play(policy: gridnav.Policy, data: GridNavData, trace: Trace) -> None:
+    """Play the maze, and leave its scores and counts on the trace."""
+    env = gymnasium.make(
+        "gridnav/Maze-v0", mazes=[data.maze()], extra_actions=True, **data.env_options
+    )
+    player = gridnav.Player(policy, env.get_wrapper_attr("setting"))
+    observation, _ = env.reset()
+    kinds: Counter[str] = Counter()
+    own_thread = anyio.CapacityLimiter(1)  # the shared limit would cap the rollouts in flight
+    ended = False
+    try:
+        while not ended:
+            action = await anyio.to_thread.run_sync(
+                player.act, observation, abandon_on_cancel=True, limiter=own_thread
+            )
+            kinds[player.decisions[-1].kind] += 1
+            observation, _, terminated, truncated, info = env.step(action)
+            ended = terminated or truncated
+    finally:
+        # verifiers scores a rollout that one of its limits stopped. It discards a failed one.
+        if not ended:
+            info = env.step(_GIVE_UP)[-1]
+        trace.info["gridnav"] = _facts(info, kinds)
+
+
+def _facts(info: dict[str, Any], kinds: Counter[str]) -> dict[str, float]:
+    return {name: float(value) for name, value in info.items() if name != "action_mask"} | {
+        "turns": kinds.total() - kinds["give_up"],
+        "unusable_replies": kinds["unusable"],
+        "cut_off_replies": kinds["cut_off"],
+        "gave_up": kinds["give_up"],
+    }
