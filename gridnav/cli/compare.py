@@ -48,5 +48,4 @@ def compare(
     gc.set_threshold(50_000)  # records pile up and hold no cycles, so frequent sweeps find nothing
     from gridnav.cli.comparing import run_comparison
 
-    given = {name: value for name, value in flags.items() if value not in (None, ())}
-    run_comparison(config, given, out=out, as_json=as_json, ray_address=ray_address)
+    run_comparison(config, flags, out=out, as_json=as_json, ray_address=ray_address)

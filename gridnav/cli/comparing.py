@@ -13,11 +13,11 @@ from rich import progress
 from rich.console import Console
 from rich.text import Text
 
-from gridnav.config import read_config
+from gridnav.cli.choosing import check_fit, line_up, read_comparison
 from gridnav.errors import GridnavError
 from gridnav.evaluation.budget import Budget
-from gridnav.evaluation.comparison import Comparison, Entrant
-from gridnav.evaluation.evaluate import evaluate, seat
+from gridnav.evaluation.comparison import Entrant
+from gridnav.evaluation.evaluate import evaluate
 from gridnav.evaluation.run import Run
 from gridnav.evaluation.standings import Standings
 from gridnav.evaluation.store import check_resumable, find_runs
@@ -44,20 +44,11 @@ def run_comparison(
     ray_address: str | None,
 ) -> None:
     """Check everything, play, and print. Exits with 1 if any episode is left unfinished."""
-    values = read_config(config or "compare")
-    if "tiers" in flags or "mazes" in flags:
-        values |= {"tiers": (), "mazes": ()}
-    Comparison.parse(values, source=config or "")
-    comparison = Comparison.parse(values | flags)
-    if not comparison.agents:
-        raise GridnavError(f'{config} names no agent; add agents = ["bfs"], or pass --agent')
-    entrants = [Entrant.parse(entry) for entry in comparison.agents]
-    if comparison.num_agents is None and (seats := max(len(e.policies) for e in entrants)) > 1:
-        comparison = comparison.model_copy(update={"num_agents": seats})
+    entrants, comparison = line_up(read_comparison(config or "compare", flags, defaults={}))
     tasks = comparison.tasks()
     capped = comparison.max_tokens_total or comparison.max_cost
     budget = Budget(max_tokens=comparison.max_tokens_total, max_cost=comparison.max_cost)
-    entrants, absences = _admit(entrants, tasks, budget, named=bool(config or "agents" in flags))
+    entrants, absences = _admit(entrants, tasks, budget, named=bool(config or flags["agents"]))
 
     with contextlib.ExitStack() as stack:
         if out:
@@ -113,14 +104,12 @@ def _admit(
     admitted, absences = [], []
     for entrant in entrants:
         try:
-            for task in tasks:
-                for policy in seat(entrant.policies, task):
-                    budget.check(policy)
+            check_fit(entrant, tasks, budget)
             admitted.append(entrant)
         except GridnavError as error:
             if named:
-                raise GridnavError(f"{entrant.name} can't play {task.tier}: {error}") from None
-            absences.append(f"Leaving out {entrant.name}: {error}.")
+                raise
+            absences.append(f"Left out, since {error}.")
     if not admitted:
         raise GridnavError(f"no default agent can play this; name one with --agent. {absences[0]}")
     return admitted, absences

@@ -1,8 +1,7 @@
 """What `watch` and `play` share: choosing the mazes, and telling how an episode went."""
 
-from typing import Any, cast
+from typing import cast
 
-from gridnav.config import read_config
 from gridnav.errors import GridnavError
 from gridnav.evaluation.comparison import Comparison
 from gridnav.evaluation.maze_task import MazeTask
@@ -10,24 +9,10 @@ from gridnav.evaluation.metrics import episode_metrics
 from gridnav.evaluation.records import Record
 
 
-def read_comparison(
-    config: str | None, flags: dict[str, Any], *, defaults: dict[str, Any]
-) -> Comparison:
-    """Flags over the config over the defaults. Flags that were left out are None or empty."""
-    given = {name: value for name, value in flags.items() if value not in (None, ())}
-    values = dict(defaults)
-    for layer, source in ((read_config(config) if config else {}, config or ""), (given, "")):
-        if "tiers" in layer or "mazes" in layer:
-            values |= {"tiers": (), "mazes": ()}
-        values |= layer
-        comparison = Comparison.parse(values, source=source)
+def maze_tasks(comparison: Comparison) -> list[MazeTask]:
+    """The comparison's tasks, which must be mazes."""
     if comparison.task != "maze":
         raise GridnavError(f"only mazes can be shown live, and the task is {comparison.task}")
-    return comparison
-
-
-def maze_tasks(comparison: Comparison) -> list[MazeTask]:
-    """The tasks of a comparison that `read_comparison` gave."""
     return cast(list[MazeTask], comparison.tasks())
 
 

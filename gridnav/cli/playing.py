@@ -7,8 +7,9 @@ from typing import Any, Literal
 
 import pydantic
 
+from gridnav.cli.choosing import read_comparison
 from gridnav.cli.keyboard import keyboard
-from gridnav.cli.live import maze_tasks, read_comparison, verdict
+from gridnav.cli.live import maze_tasks, verdict
 from gridnav.cli.person import Person, Quit
 from gridnav.cli.screen import Screen
 from gridnav.errors import GridnavError

@@ -11,15 +11,16 @@ from typing import Any, cast
 import numpy as np
 
 from gridnav.agents.policy import Decision, Message
+from gridnav.cli.choosing import check_fit, line_up, read_comparison
 from gridnav.cli.film import Film
-from gridnav.cli.live import maze_tasks, read_comparison, verdict
+from gridnav.cli.live import maze_tasks, verdict
 from gridnav.cli.output import prepare
 from gridnav.cli.screen import FOOTPRINT, UNSEEN, Frame, Glyph, Screen
 from gridnav.envs.tensor import VISIBLE
 from gridnav.errors import GridnavError
 from gridnav.evaluation.budget import Budget
 from gridnav.evaluation.comparison import Entrant
-from gridnav.evaluation.evaluate import evaluate, seat
+from gridnav.evaluation.evaluate import evaluate
 from gridnav.evaluation.match import Match
 from gridnav.evaluation.maze_task import MazeEpisode, MazeTask
 from gridnav.maze.kernel import Array
@@ -44,19 +45,12 @@ def run_watch(config: str | None, flags: dict[str, Any], *, delay: float, gif: P
     # A config's episodes are meant for a table, and are too many to sit through.
     episodes = 1 if flags["episodes"] is None else flags["episodes"]
     comparison = read_comparison(config, flags | {"episodes": episodes}, defaults=defaults)
-    entrants = [Entrant.parse(entry) for entry in comparison.agents]
-    seats = max((len(entrant.policies) for entrant in entrants), default=1)
-    if comparison.num_agents is None and seats > 1:
-        comparison = comparison.model_copy(update={"num_agents": seats})
+    entrants, comparison = line_up(comparison)
     tasks = maze_tasks(comparison)
-    for entrant in entrants:
-        for task in tasks:
-            try:
-                seat(entrant.policies, task)
-            except GridnavError as error:
-                raise GridnavError(f"{entrant.name} can't play {task.tier}: {error}") from None
     target = gif and prepare(gif, inputs=[config, *comparison.mazes])
     budget = Budget(max_tokens=comparison.max_tokens_total, max_cost=comparison.max_cost)
+    for entrant in entrants:
+        check_fit(entrant, tasks, budget)
 
     film, unfinished = Film() if gif else None, 0
     with Screen() as screen:
