@@ -1,6 +1,7 @@
 """What a training run shows: a progress bar, TensorBoard logs and a learning curve."""
 
 import io
+import math
 from collections.abc import Mapping, Sequence
 from numbers import Real
 from pathlib import Path
@@ -55,7 +56,7 @@ class Monitor:
         }
         scalars["train/episode_return"] = result["env_runners"].get("episode_return_mean")
         for name, value in scalars.items():
-            if isinstance(value, Real):
+            if isinstance(value, Real) and math.isfinite(value):
                 self._board.add_scalar(name, value, steps)
 
     def validated(self, point: Point) -> None:
