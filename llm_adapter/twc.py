@@ -1,5 +1,6 @@
 """TextWorldExpress's Commonsense game, as a task."""
 
+import contextlib
 import importlib.metadata
 import importlib.util
 import json
@@ -53,7 +54,10 @@ class _Java:
             )
         except (OSError, ValueError):
             raise gridnav.GridnavError("Java did not start; check `java -version`") from None
-        parameters = java_gateway.GatewayParameters(port=port, auth_token=token)
+        # Games are freed by hand, since py4j's finalisers would call a JVM that has ended.
+        parameters = java_gateway.GatewayParameters(
+            port=port, auth_token=token, enable_memory_management=False
+        )
         self._gateway = java_gateway.JavaGateway(gateway_parameters=parameters)
         self._lock = threading.Lock()
 
@@ -63,6 +67,11 @@ class _Java:
         if fault := self.call(lambda: game.load("twc", game_params)):
             raise gridnav.GridnavError(f"twc: game_params: {fault.strip()}")
         return game
+
+    def free(self, game: Any) -> None:
+        """Let the JVM forget a simulator."""
+        with contextlib.suppress(gridnav.ServiceError):
+            self.call(lambda: self._gateway.detach(game))
 
     def call(self, function: Callable[[], _Result]) -> _Result:
         """Talk to the JVM. Its failures are outages, which are no fault of the agent's."""
@@ -171,6 +180,9 @@ class _TwcEpisode(gridnav.Episode):
     def outcome(self, seat: int) -> dict[str, Any]:
         scores = {"score": self._state["score"], "success": float(self._state["tasksuccess"])}
         return {"scores": scores, "observations": self._observations}
+
+    def close(self) -> None:
+        self._java.free(self._game)
 
 
 def _check_installed() -> None:

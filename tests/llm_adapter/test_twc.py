@@ -41,7 +41,8 @@ def gold():
                 seen.append(observation.strip())
         games.append((actions, seen))
     env.close()
-    psutil.wait_procs(jvms(), timeout=20)
+    env._gateway.java_process.wait()
+    env.close = lambda: None  # its finaliser would close it again
     return games
 
 
