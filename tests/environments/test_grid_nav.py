@@ -8,6 +8,7 @@ import re
 import shlex
 import subprocess
 import sys
+import threading
 import tomllib
 import zlib
 from pathlib import Path
@@ -70,13 +71,15 @@ def load(agent=None, **taskset):
 
 
 def roll_out(env, client):
-    """The trace of an env's first task, in this process."""
+    """The trace of an env's first task, rebuilt from JSON as a trainer's worker does."""
     assert env.config.agent.runtime.type == "subprocess"
+    sent = next(iter(env.taskset))
+    task = type(sent)(sent.data.model_validate(sent.data.model_dump(mode="json")), sent.config)
 
     async def play():
         async with env.serving():
             context = vf.ModelContext(model="scripted", client=client)
-            return await env.run_episode(next(iter(env.taskset)), context)
+            return await env.run_episode(task, context)
 
     return asyncio.run(play()).traces[0]
 
@@ -186,6 +189,16 @@ def test_a_rollout_that_verifiers_stops_is_scored_where_it_stands():
     assert trace.metrics["turns"] == one_short
     first_gap = sum(abs(a - b) for a, b in zip(*maze.starts, *maze.goals, strict=True))
     assert trace.rewards["progress_metric"].score == 1 - 1 / first_gap
+
+
+def test_a_stalled_request_outlasts_no_timeout_and_holds_up_no_exit():
+    released, others = threading.Event(), set(threading.enumerate())
+    with ScriptedServer(lambda _: released.wait(60) and "UP") as server:
+        trace = roll_out(load(agent={"timeout": {"rollout": 1}}), client(server))
+        awaited = [thread for thread in set(threading.enumerate()) - others if not thread.daemon]
+        released.set()
+    assert (trace.stop_condition, trace.reward, trace.metrics["turns"]) == ("agent_timeout", 0, 0)
+    assert awaited == []
 
 
 def test_a_failed_server_is_an_error_and_not_a_score():

@@ -1,11 +1,13 @@
 """gridnav's `openai:` agent, playing through the endpoint at which verifiers records a rollout."""
 
+import asyncio
 import contextlib
 import os
+import threading
 from collections import Counter
+from concurrent.futures import Future
 from typing import Any
 
-import anyio.to_thread
 import gymnasium
 import verifiers.v1 as vf
 
@@ -70,13 +72,10 @@ async def _play(policy: gridnav.Policy, data: GridNavData, trace: Trace) -> None
     player = gridnav.Player(policy, env.get_wrapper_attr("setting"))
     observation, _ = env.reset()
     kinds: Counter[str] = Counter()
-    own_thread = anyio.CapacityLimiter(1)  # the shared limit would cap the rollouts in flight
     ended = False
     try:
         while not ended:
-            action = await anyio.to_thread.run_sync(
-                player.act, observation, abandon_on_cancel=True, limiter=own_thread
-            )
+            action = await _act(player, observation)
             kinds[player.decisions[-1].kind] += 1
             observation, _, terminated, truncated, info = env.step(action)
             ended = terminated or truncated
@@ -85,6 +84,24 @@ async def _play(policy: gridnav.Policy, data: GridNavData, trace: Trace) -> None
         if not ended:
             info = env.step(_GIVE_UP)[-1]
         trace.info["gridnav"] = _facts(info, kinds)
+
+
+async def _act(player: gridnav.Player, observation: Any) -> int:
+    """The player's action, from a thread of its own.
+
+    A pool would cap the rollouts in flight, and would make Ctrl-C wait for a request's retries.
+    """
+    action: Future[int] = Future()
+    action.set_running_or_notify_cancel()
+
+    def act() -> None:
+        try:
+            action.set_result(player.act(observation))
+        except Exception as error:
+            action.set_exception(error)
+
+    threading.Thread(target=act, daemon=True).start()
+    return await asyncio.wrap_future(action)
 
 
 def _facts(info: dict[str, Any], kinds: Counter[str]) -> dict[str, float]:
