@@ -1,6 +1,6 @@
-"""The agents `hf:` and `openai:`, and one from a function. None loads a model before it plays."""
+"""The agents `hf:`, `llm-tuned`, `openai:` and a function's. None loads a model before it plays."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import gridnav
@@ -9,12 +9,13 @@ from llm_adapter.backends.function import FunctionBackend, FunctionOptions
 from llm_adapter.backends.keys import refuse_typed_key
 from llm_adapter.backends.local import LocalBackend, LocalOptions
 from llm_adapter.backends.server import ServerBackend, ServerOptions
+from llm_adapter.finetune.checkpoints import SHIPPED, find_checkpoint, with_trained_options
 from llm_adapter.options import AgentOptions
 from llm_adapter.policy import LanguagePolicy
 
 
-class _Local(AgentOptions, LocalOptions):
-    pass
+class LocalAgentOptions(AgentOptions, LocalOptions):
+    """The options of `hf:`."""
 
 
 class _Server(AgentOptions, ServerOptions):
@@ -28,13 +29,31 @@ class _Function(AgentOptions, FunctionOptions):
 def hf(spec: gridnav.AgentSpec) -> gridnav.Policy:
     """A transformers model in this process: a name on the Hub, or a model's or adapter's folder."""
     _check(spec, example="hf:HuggingFaceTB/SmolLM2-135M-Instruct")
-    options = _Local.parse(spec.options, source="hf")
+    return _local(spec.target, spec.options, name=f"hf:{spec.target}")
+
+
+def _local(target: str, given: Mapping[str, Any], *, name: str) -> gridnav.Policy:
+    if checkpoint := find_checkpoint(str(given.get("adapter", target))):
+        given = with_trained_options(checkpoint, given)
+        if "adapter" in given:
+            given["adapter"] = str(checkpoint)
+        else:
+            target = str(checkpoint)
+    options = LocalAgentOptions.parse(given, source="hf")
     if options.rank and options.strategy not in ("basic", "react2"):
         raise gridnav.GridnavError(
             f"hf: rank needs a reply that is only the action, as in basic and react2; "
             f"{options.strategy} has none"
         )
-    return LanguagePolicy(LocalBackend(spec.target, options), _shared(options))
+    return LanguagePolicy(LocalBackend(target, options, name=name), _shared(options))
+
+
+def tuned(spec: gridnav.AgentSpec) -> gridnav.Policy:
+    """`llm-tuned`: the adapter that comes with gridnav, on its base model from the Hub."""
+    if spec.target or "adapter" in spec.options:
+        raise gridnav.GridnavError(f"{spec.kind} is the shipped adapter; for your own, use hf:PATH")
+    refuse_typed_key(spec.target, spec.options)
+    return _local(str(SHIPPED), spec.options, name=spec.kind)
 
 
 def openai(spec: gridnav.AgentSpec) -> gridnav.Policy:

@@ -18,6 +18,8 @@ class AgentOptions(gridnav.Options):
     hint: bool | None = None
     max_calls: int | None = Field(default=None, ge=1)
     replan: bool | None = None
+    notes: bool | None = None
+    compact: bool | None = None
     origin: int | None = Field(default=None, ge=0, le=1)
     spaced: bool = False
     neighbours: bool = False

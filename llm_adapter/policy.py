@@ -25,7 +25,7 @@ class LanguagePolicy(gridnav.Policy):
         self.backend = backend
         self._strategy = STRATEGIES[options.strategy]
         self.options = options = self._strategy.settle(options)
-        self.encoding = self._strategy.encoding
+        self.encoding = "places" if options.notes or options.compact else self._strategy.encoding
         self.text_style = gridnav.TextStyle(
             spaced=options.spaced, neighbours=options.neighbours, origin=options.origin or 0
         )
@@ -34,6 +34,10 @@ class LanguagePolicy(gridnav.Policy):
 
     def check(self, setting: gridnav.Setting) -> None:
         if self.encoding not in setting.encodings:
+            if self.encoding != self._strategy.encoding:
+                raise gridnav.GridnavError(
+                    f"notes and compact describe positions, and {setting.game} has none"
+                )
             raise gridnav.GridnavError(
                 f"the strategy {self.options.strategy} moves between positions, and {setting.game} "
                 "has none; use basic, react1, react2 or plan"
@@ -77,6 +81,7 @@ class LanguagePolicy(gridnav.Policy):
             for index, answer in zip(requests, answers, strict=True):
                 spent[index] += self._usage(answer, seconds / len(answers))
                 replies[index] = _sound(answer)
+                self.answered(turns[index], requests[index], answer)
         return [
             dataclasses.replace(
                 decisions[index],
@@ -85,6 +90,9 @@ class LanguagePolicy(gridnav.Policy):
             )
             for index, turn in enumerate(turns)
         ]
+
+    def answered(self, turn: gridnav.Turn, request: Request, reply: Reply) -> None:
+        """See each call. Training keeps them."""
 
     def finish(self, turn: gridnav.Turn) -> list[Message]:
         strategy: Strategy = turn.memory

@@ -28,7 +28,8 @@ class Reply:
     """A model's answer. `ending` is `overflow` if the prompt did not fit, and there is none.
 
     `tool_calls` are in OpenAI's format, and `extras` are further fields of the message, such as
-    its reasoning. Tokens are None if the back end doesn't count them.
+    its reasoning. Tokens are None if the back end doesn't count them. `token_ids` are the
+    tokens written, where the model runs in this process.
     """
 
     text: str = ""
@@ -37,6 +38,7 @@ class Reply:
     ending: Literal["finished", "cut_off", "overflow"] = "finished"
     input_tokens: int | None = None
     output_tokens: int | None = None
+    token_ids: Sequence[int] = ()
 
 
 class Backend(ABC):

@@ -1,17 +1,16 @@
 """A causal language model that generates replies, or ranks the choices."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import jinja2
 import torch
 
-import gridnav
 from llm_adapter.backends.backend import Message, Reply, Request
 from llm_adapter.backends.local import LocalOptions
 from llm_adapter.backends.prefix_cache import PrefixCache, Tokens
-from llm_adapter.backends.weights import load_weights
+from llm_adapter.backends.weights import Weights
 
 # Default limits on a reply's tokens: for an action alone, for any other, and with reasoning.
 _BRIEF, _FREE, _THINKING = 64, 1024, 8192
@@ -36,17 +35,15 @@ def tokens_of(tokenizer: Any, text: str) -> Tokens:
 class ChatModel:
     """Decodes by its options alone: the model's own sampling defaults are not used."""
 
-    def __init__(self, target: str, options: LocalOptions) -> None:
-        self.weights = load_weights(target, options)
-        model, tokenizer = self.weights.model, self.weights.tokenizer
-        if not tokenizer.chat_template:
-            raise gridnav.GridnavError(f"{target} has no chat template; choose an instruct model")
+    def __init__(self, weights: Weights, options: LocalOptions) -> None:
+        self.weights = weights
+        model, tokenizer = weights.model, weights.tokenizer
         self._options, self._tokenizer = options, tokenizer
         self._cache = PrefixCache(model, 2 * options.batch_size)
         self._context = getattr(model.config.get_text_config(), "max_position_embeddings", 2**62)
         ends = model.generation_config.eos_token_id
         ends = [tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])]
-        self._ends = sorted({end for end in ends if end is not None})
+        self.ends = sorted({end for end in ends if end is not None})
         thinks = "<think>" in str(tokenizer.chat_template)
         self._brief = options.max_tokens or (_THINKING if thinks else _BRIEF)
         self._free = options.max_tokens or (_THINKING if thinks else _FREE)
@@ -91,26 +88,29 @@ class ChatModel:
     def _generate(self, prompts: list[Tokens], requests: list[Request]) -> list[Tokens]:
         written: list[Tokens] = [[] for _ in prompts]
         draws = [self._draws(request) for request in requests]
-        live = list(range(len(prompts)))
-        batch = self._cache.read(prompts)
+        # Replies to one prompt share a row of the batch for as long as they agree.
+        rows = _grouped((tuple(prompt), index) for index, prompt in enumerate(prompts))
+        batch = self._cache.read([prompts[row[0]] for row in rows.values()])
         while True:
             going = []
-            for row, index in enumerate(live):
-                new, request = written[index], requests[index]
-                new.append(self._pick(batch.logits[row, -1], draws[index]))
-                limit = self._brief if request.choices else self._free
-                room = min(limit, self._context - len(prompts[index]))
-                if len(new) < room and not self._has_ended(new, request.stop):
-                    going.append(row)
+            for number, row in enumerate(rows.values()):
+                picks = self._pick(batch.logits[number, -1], [draws[index] for index in row])
+                for index, token in zip(row, picks, strict=True):
+                    new, request = written[index], requests[index]
+                    new.append(token)
+                    limit = self._brief if request.choices else self._free
+                    room = min(limit, self._context - len(prompts[index]))
+                    if len(new) < room and not self._has_ended(new, request.stop):
+                        going.append(((number, token), index))
             if not going:
                 return written
-            if len(going) < len(live):
-                batch.keep(going)
-                live = [live[row] for row in going]
-            batch = self._cache.extend(batch, [written[index][-1] for index in live])
+            before, rows = list(range(len(rows))), _grouped(going)
+            if (kept := [number for number, _ in rows]) != before:
+                batch.keep(kept)
+            batch = self._cache.extend(batch, [token for _, token in rows])
 
     def _has_ended(self, new: Tokens, stop: str) -> bool:
-        if new[-1] in self._ends:
+        if new[-1] in self.ends:
             return True
         if not stop or stop not in self._tokenizer.decode(new[-len(stop) :]):
             return False
@@ -118,12 +118,13 @@ class ChatModel:
         return "<think>" not in str(self._tokenizer.chat_template) or "</think>" in text
 
     def _reply(self, prompt: str, request: Request, read: int, new: Tokens) -> Reply:
-        text = self._tokenizer.decode(new[:-1] if new[-1] in self._ends else new)
+        text = self._tokenizer.decode(new[:-1] if new[-1] in self.ends else new)
         return Reply(
             text=f"<think>{text}" if prompt.rstrip().endswith("<think>") else text,
             ending="finished" if self._has_ended(new, request.stop) else "cut_off",
             input_tokens=read,
             output_tokens=len(new),
+            token_ids=new,
         )
 
     def _rank(self, prompt: Tokens, endings: list[Tokens], request: Request) -> Reply:
@@ -138,8 +139,8 @@ class ChatModel:
             for ending, logits in zip(some, batch.logits, strict=True):
                 likelihoods = logits[-len(ending) - 1 :].log_softmax(-1)
                 total = likelihoods[range(len(ending)), ending].sum()
-                totals.append(total + likelihoods[-1, self._ends].logsumexp(0))
-        best = self._pick(torch.stack(totals), self._draws(request))
+                totals.append(total + likelihoods[-1, self.ends].logsumexp(0))
+        (best,) = self._pick(torch.stack(totals), [self._draws(request)])
         return Reply(
             text=request.choices[best],
             extras={"log_likelihoods": dict(zip(request.choices, map(float, totals), strict=True))},
@@ -151,10 +152,18 @@ class ChatModel:
         """Each request has its own stream, so that batching changes no draw."""
         return random.Random(f"{self._options.seed} {request.seed}")
 
-    def _pick(self, logits: torch.Tensor, draws: random.Random) -> int:
+    def _pick(self, logits: torch.Tensor, draws: Sequence[random.Random]) -> list[int]:
+        """A token from each stream of draws."""
         if not self._options.temperature:
-            return int(logits.argmax())
+            return [int(logits.argmax())] * len(draws)
         chances, order = (logits / self._options.temperature).softmax(-1).sort(descending=True)
         running = chances.cumsum(0)
         kept = running[running - chances < self._options.top_p]
-        return int(order[torch.searchsorted(kept, kept[-1] * draws.random())])
+        return [int(order[torch.searchsorted(kept, kept[-1] * one.random())]) for one in draws]
+
+
+def _grouped(pairs: Iterable[tuple[tuple[int, ...], int]]) -> dict[tuple[int, ...], list[int]]:
+    groups: dict[tuple[int, ...], list[int]] = {}
+    for key, index in pairs:
+        groups.setdefault(key, []).append(index)
+    return groups

@@ -16,6 +16,7 @@ from llm_adapter.backends.tools_as_text import plain_messages, with_tool_calls
 
 if TYPE_CHECKING:
     from llm_adapter.backends.chat_model import ChatModel
+    from llm_adapter.backends.weights import Weights
 
 _HUB_NAME = re.compile(r"(?:\w[\w.-]{0,95}/)?\w[\w.-]{0,95}", re.A)
 
@@ -43,15 +44,21 @@ class LocalOptions(gridnav.Options):
 
 
 class LocalBackend(Backend):
-    """Answers in batches. With greedy decoding it remembers every prompt's reply."""
+    """Answers in batches. With greedy decoding it remembers every prompt's reply.
 
-    def __init__(self, target: str, options: LocalOptions) -> None:
+    Given `weights`, it plays those, which must not change while it does, and loads nothing.
+    """
+
+    def __init__(
+        self, target: str, options: LocalOptions, *, name: str, weights: "Weights | None" = None
+    ) -> None:
         _check_source(target, ("config.json", "adapter_config.json"))
         if options.adapter:
             _check_source(options.adapter, ("adapter_config.json",))
         if options.adapter or (Path(target).expanduser() / "adapter_config.json").is_file():
             require_peft()
-        self._target, self._options = target, options
+        self._target, self._options, self._weights = target, options, weights
+        self._name = name
         self.batch_size = options.batch_size
         self._model: ChatModel | None = None
         self._known: dict[bytes, Reply] = {}
@@ -64,15 +71,17 @@ class LocalBackend(Backend):
         """The model, loaded on first use."""
         if self._model is None:
             from llm_adapter.backends.chat_model import ChatModel
+            from llm_adapter.backends.weights import load_weights
 
-            self._model = ChatModel(self._target, self._options)
+            weights = self._weights or load_weights(self._target, self._options)
+            self._model = ChatModel(weights, self._options)
         return self._model
 
     def load(self) -> None:
         _ = self.model
 
     def describe(self) -> dict[str, Any]:
-        return {"policy": f"hf:{self._target}", **self.model.describe()}
+        return {"policy": self._name, **self.model.describe()}
 
     def complete(self, requests: Sequence[Request]) -> list[Reply]:
         prompts = [self.model.prompt(plain_messages(request)) for request in requests]

@@ -30,7 +30,7 @@ class Batch:
     mask: torch.Tensor
 
     def keep(self, rows: list[int]) -> None:
-        """Drop all other rows."""
+        """Drop all other rows. A row that is named twice is copied."""
         index = torch.tensor(rows, device=self.mask.device)
         self.cache.reorder_cache(index)
         self.logits, self.mask = self.logits[index], self.mask[index]

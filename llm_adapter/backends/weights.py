@@ -33,8 +33,11 @@ class Weights:
     digests: dict[str, str]
 
 
-def load_weights(target: str, options: LocalOptions) -> Weights:
-    """Load a model or an adapter strictly: no weight is ever left at a random value."""
+def load_weights(target: str, options: LocalOptions, *, trainable: bool = False) -> Weights:
+    """Load a model or an adapter strictly: no weight is ever left at a random value.
+
+    An adapter has the model's own type, or `float32` if it is to be `trainable`.
+    """
     device = _device(options.device)
     with _explained(target), _quiet():
         base, revision = _source(target), options.revision
@@ -64,22 +67,30 @@ def load_weights(target: str, options: LocalOptions) -> Weights:
             raise gridnav.GridnavError(f"{base} lacks some weights, such as {missing[0]}")
         digests["model"] = _digest(base, (_file(base, "config.json", revision) or Path()).parent)
         if adapter:
-            model = _adapt(model, *adapter)
+            model = _adapt(model, *adapter, trainable)
             if _file(adapter[0], "tokenizer_config.json", adapter[1]):
                 base, revision = adapter
         tokenizer = transformers.AutoTokenizer.from_pretrained(
             base, revision=revision, trust_remote_code=False
         )
+        if not tokenizer.chat_template:
+            raise gridnav.GridnavError(f"{target} has no chat template; choose an instruct model")
         return Weights(model.to(device).eval(), tokenizer, digests)
 
 
-def _adapt(model: Any, adapter: str, revision: str | None) -> Any:
+def _adapt(model: Any, adapter: str, revision: str | None, trainable: bool) -> Any:
     require_peft()
     import peft
 
     with warnings.catch_warnings():
         warnings.filterwarnings("error", "Found missing adapter keys")
-        return peft.PeftModel.from_pretrained(model, adapter, revision=revision)
+        return peft.PeftModel.from_pretrained(
+            model,
+            adapter,
+            revision=revision,
+            is_trainable=trainable,
+            autocast_adapter_dtype=trainable,
+        )
 
 
 def _source(name: str) -> str:

@@ -1,7 +1,7 @@
 """Strategies that name one action a turn."""
 
 from collections.abc import Mapping
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import gridnav
 from llm_adapter.backends.backend import Reply
@@ -16,6 +16,7 @@ _QUESTION = "Which action do you take? Answer with exactly one of: {choices}"
 class Basic(Strategy):
     """The model answers with the action alone."""
 
+    defaults: ClassVar[Mapping[str, Any]] = {**Strategy.defaults, "notes": None, "compact": None}
     wording: ClassVar[Mapping[str, str]] = {
         **Strategy.wording,
         "system": "{instructions}\n\nEach turn, reply with one of the actions and nothing else.",

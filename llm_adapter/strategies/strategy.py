@@ -9,6 +9,7 @@ import gridnav
 from llm_adapter.backends.backend import Reply, Request
 from llm_adapter.conversation import Conversation
 from llm_adapter.options import AgentOptions
+from llm_adapter.surroundings import Surroundings
 
 # A turn yields each call that it needs and is sent the reply, so the policy can batch the calls.
 Steps = Generator[Request, Reply, gridnav.Decision]
@@ -37,13 +38,14 @@ class Strategy(ABC):
             system += f"\n\n{self.say('hint')}"
         history = None if options.history == "all" else options.history
         self.conversation = Conversation(system.strip(), history)
+        self.surroundings = Surroundings(notes=bool(options.notes), compact=bool(options.compact))
         self.complaint = ""
         self._requests = 0
 
     @classmethod
     def settle(cls, options: AgentOptions) -> AgentOptions:
         """The options with this strategy's defaults and wording. Raises if they don't fit it."""
-        for name in ("max_calls", "replan"):
+        for name in ("max_calls", "replan", "notes", "compact"):
             if getattr(options, name) is not None and name not in cls.defaults:
                 raise gridnav.GridnavError(f"the strategy {options.strategy} takes no {name}")
         for name, text in options.prompts.items():
@@ -88,7 +90,10 @@ class Strategy(ABC):
         feedback, self.complaint = self.complaint or feedback or turn.feedback, ""
         self.conversation.begin_turn()
         choices = ", ".join(turn.choices)
-        text = self.say("turn", feedback=feedback, observation=turn.observation, choices=choices)
+        seen = turn.observation
+        if isinstance(seen, gridnav.Places):
+            seen = self.surroundings.observe(seen)
+        text = self.say("turn", feedback=feedback, observation=seen, choices=choices)
         self.conversation.add("user", text)
 
     def fail(self, reply: Reply) -> gridnav.Decision:

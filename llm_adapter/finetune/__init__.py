@@ -1,0 +1,1 @@
+"""`gridnav train llm`: SFT and GRPO with LoRA, on TRL and PEFT."""

@@ -1,0 +1,94 @@
+"""`gridnav train llm`."""
+
+import importlib.util
+import itertools
+import os
+import shlex
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+import gridnav
+from llm_adapter.finetune.checkpoints import RUN, read_json
+from llm_adapter.finetune.config import TuningConfig
+from llm_adapter.finetune.lessons import as_json_lines, lessons
+
+_PRESET = "llm-sft"
+
+
+@click.command()
+@click.option("--config", metavar="FILE", help=f"TOML file or preset.  [default: {_PRESET}]")
+@click.option("--out", type=Path, metavar="DIR", help="The run's folder.  [default: in runs/]")
+@click.option("--model", help="Replaces the config's model: a Hub name, a folder or a run.")
+@click.option("--seed", type=int, help="Replaces the config's seed.")
+@click.option("--steps", type=int, help="Replaces the config's number of optimiser steps.")
+@click.option("--resume", is_flag=True, help="Go on from the last checkpoint.")
+@click.option("--export", type=Path, metavar="FILE", help="Only write the SFT data, as JSON Lines.")
+def llm(
+    *, config: str | None, out: Path | None, resume: bool, export: Path | None, **overrides: Any
+) -> None:
+    """Fine-tune a language model by SFT or GRPO, and keep what is best on val."""
+    given = {name: value for name, value in overrides.items() if value is not None}
+    with gridnav.exit_on_error():
+        out = out or _default_folder(Path(config or _PRESET).stem, given.get("seed"), resume)
+        if resume and not (out / RUN).is_file():
+            raise gridnav.GridnavError(f"{out} holds no run to resume; start one without --resume")
+        if resume and not config:
+            values = read_json(out / RUN).get("config", {})
+        else:
+            values = gridnav.read_config(config or _PRESET)
+        if "algorithm" in values:
+            raise gridnav.GridnavError(f"{config or out} is for gridnav train ppo or dqn")
+        parsed = TuningConfig.parse(values | given, source=config or "")
+        if parsed.env.get("split", "train") != "train":
+            click.echo(f"Warning: this trains on the {parsed.env['split']} split.", err=True)
+        if export:
+            _export(parsed, export)
+        else:
+            _train(parsed, out, resume)
+
+
+def _export(config: TuningConfig, path: Path) -> None:
+    if config.method != "sft":
+        raise gridnav.GridnavError(f"--export needs a config for sft, not {config.method}")
+    if path.exists():
+        raise gridnav.GridnavError(f"{path} exists; give --export a new file")
+    found = lessons(config, config.agent_options())
+    gridnav.write_atomically(path, as_json_lines(found))
+    click.echo(f"Wrote {len(found):,} chats to {path}")
+
+
+def _train(config: TuningConfig, out: Path, resume: bool) -> None:
+    if not all(map(importlib.util.find_spec, ("trl", "peft"))):
+        raise gridnav.GridnavError(
+            "training needs trl and peft; in gridnav's folder, run: pip install '.[finetune]'"
+        )
+    # Both are read when their libraries load. The trainer would spread over every GPU in sight.
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    os.environ.setdefault("CUDA_VISIBLE_DEVICES", "0")
+    from llm_adapter.finetune.training import train
+
+    click.echo(f"Training in {out}", err=True)
+    try:
+        best = train(config, out, resume=resume, command=shlex.join(["gridnav", *sys.argv[1:]]))
+    except KeyboardInterrupt:
+        again = ["gridnav", "train", "llm", "--resume", "--out", str(out)]
+        click.echo(f"\nGo on with: {shlex.join(again)}", err=True)
+        raise
+    view = str(config.env.get("view", "full"))
+    compare = shlex.join(["gridnav", "compare", "--agent", f"hf:{out}", "--view", view])
+    click.echo(f"Best checkpoint on val: {best}\nEvaluate it on test with:\n  {compare}")
+
+
+def _default_folder(name: str, seed: int | None, resume: bool) -> Path:
+    """The first free of `runs/NAME`, `runs/NAME-2` and so on; to resume, the one before it."""
+    name += "" if seed is None else f"-seed{seed}"
+    last = None
+    for number in itertools.count(1):
+        folder = Path("runs", name if number == 1 else f"{name}-{number}")
+        if not folder.exists():
+            break
+        last = folder
+    return last if resume and last else folder

@@ -1,0 +1,122 @@
+"""A teacher's episodes, as the prompts that the model would have been sent in them."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import gymnasium
+
+import gridnav
+from llm_adapter.backends.backend import Backend, Message, Reply, Request
+from llm_adapter.backends.tools_as_text import plain_messages
+from llm_adapter.finetune.config import TuningConfig
+from llm_adapter.options import AgentOptions
+from llm_adapter.policy import LanguagePolicy
+from llm_adapter.surroundings import Surroundings
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lesson:
+    """One turn: the call, the teacher's reply, and the actions in `maze` that led up to it."""
+
+    request: Request
+    reply: str
+    maze: gridnav.Maze
+    actions: tuple[int, ...]
+
+    def messages(self) -> list[Message]:
+        """The prompt."""
+        return plain_messages(self.request)
+
+
+class _Prompter(Backend):
+    """Gives the reply that it was handed, and keeps the request."""
+
+    reply = ""
+    request = Request(messages=())
+
+    def describe(self) -> dict[str, Any]:
+        return {}
+
+    def complete(self, requests: Sequence[Request]) -> list[Reply]:
+        (self.request,) = requests
+        return [Reply(text=self.reply)]
+
+
+def make_env(config: TuningConfig) -> Any:
+    """The env of the config, in which a failed reply has an action of its own."""
+    options = {"maze_sizes": "easy", "reward": "shaped", **config.env, "extra_actions": True}
+    return gymnasium.make("gridnav/Maze-v0", **options).unwrapped
+
+
+def lessons(config: TuningConfig, options: AgentOptions) -> list[Lesson]:
+    """Every turn of the teacher's, or with `distinct` each prompt with its commonest reply."""
+    assert config.data.teacher
+    task, env = config.training_task(), make_env(config)
+    run = gridnav.evaluate(config.data.teacher, task)
+    for record in run.records:
+        if record.error:
+            raise gridnav.ServiceError(f"the teacher could not play: {record.error}")
+    found = [
+        lesson
+        for maze, record in zip(task.mazes, run.records, strict=True)
+        for lesson in _replay(env, maze, record.seats[0].choices, options)
+    ]
+    if not found:
+        raise gridnav.GridnavError(f"the teacher {config.data.teacher} made no move to learn from")
+    return _distinct(found) if config.data.distinct else found
+
+
+def _replay(
+    env: Any, maze: gridnav.Maze, choices: Sequence[str | None], options: AgentOptions
+) -> Iterator[Lesson]:
+    """Play the teacher's moves through the model's own policy, which so makes every prompt."""
+    prompter = _Prompter()
+    player = gridnav.Player(LanguagePolicy(prompter, options), env.setting)
+    reasoner = gridnav.Player(reasons := _Reasons(options), env.setting)
+    observation, _ = env.reset(options={"maze": maze})
+    actions: list[int] = []
+    for choice in filter(None, choices):  # a turn without a move left the teacher where it was
+        prompter.reply = choice
+        if options.strategy == "react1":
+            reasoner.act(observation)
+            prompter.reply = f"{reasons.text}\n#{choice}#"
+        action = player.act(observation)
+        yield Lesson(
+            request=prompter.request, reply=prompter.reply, maze=maze, actions=tuple(actions)
+        )
+        actions.append(action)
+        observation, *_ = env.step(action)
+
+
+class _Reasons(gridnav.Policy):
+    """Reads off the four neighbours, as the reasoning before a move."""
+
+    encoding = "places"
+    text = ""
+
+    def __init__(self, options: AgentOptions) -> None:
+        self._surroundings = Surroundings(notes=bool(options.notes), compact=True)
+
+    def act(self, turns: Sequence[gridnav.Turn]) -> list[gridnav.Decision]:
+        self.text = self._surroundings.observe(turns[0].observation)
+        return [gridnav.Decision(kind="unusable")]
+
+
+def _distinct(found: Sequence[Lesson]) -> list[Lesson]:
+    by_prompt: dict[str, list[Lesson]] = {}
+    for lesson in found:
+        by_prompt.setdefault(json.dumps(lesson.messages()), []).append(lesson)
+    chosen = []
+    for alike in by_prompt.values():
+        ((reply, _),) = Counter(lesson.reply for lesson in alike).most_common(1)
+        chosen.append(next(lesson for lesson in alike if lesson.reply == reply))
+    return chosen
+
+
+def as_json_lines(found: Sequence[Lesson]) -> str:
+    """A chat for each lesson, which ends with the teacher's reply."""
+    chats = ([*one.messages(), {"role": "assistant", "content": one.reply}] for one in found)
+    return "".join(json.dumps({"messages": chat}) + "\n" for chat in chats)

@@ -1,0 +1,90 @@
+"""What GRPO samples: whole episodes under the standard score, or single turns under shaping."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import gridnav
+from llm_adapter.backends.backend import Backend, Reply, Request
+from llm_adapter.finetune.config import TuningConfig
+from llm_adapter.finetune.lessons import Lesson, lessons, make_env
+from llm_adapter.options import AgentOptions
+from llm_adapter.policy import LanguagePolicy
+from llm_adapter.replies.actions import read_action
+
+_MOVES = tuple(channel.name for channel in list(gridnav.Channel)[:4])
+_ILLEGAL = 5  # the env's action for a move that is no move, which it treats as a wall hit
+
+
+class Rollout(NamedTuple):
+    """The calls that the model answered, and the reward that they earned together."""
+
+    calls: list[tuple[Request, Reply]]
+    reward: float
+
+
+class Episodes:
+    """Each training maze is a problem, which `gridnav.evaluate` plays and scores."""
+
+    def __init__(self, config: TuningConfig, options: AgentOptions) -> None:
+        self._env, self._options = config.env, options
+        self._mazes = config.training_task().mazes
+
+    def __len__(self) -> int:
+        return len(self._mazes)
+
+    def play(self, backend: Backend, problems: Sequence[int]) -> list[Rollout]:
+        """One episode for each problem."""
+        options: dict[str, Any] = {**self._env, "mazes": [self._mazes[one] for one in problems]}
+        policy = _Recorded(backend, self._options)
+        run = gridnav.evaluate(policy, gridnav.MazeTask(**options))
+        return [
+            Rollout(calls, scores["score"])
+            for calls, scores in zip(policy.calls.values(), run.metrics, strict=True)
+        ]
+
+
+class _Recorded(LanguagePolicy):
+    """Keeps each episode's calls, in the order in which the episodes start."""
+
+    def __init__(self, backend: Backend, options: AgentOptions) -> None:
+        super().__init__(backend, options)
+        self.calls: dict[Any, list[tuple[Request, Reply]]] = {}
+
+    def start(self, briefing: gridnav.Briefing) -> Any:
+        memory = super().start(briefing)
+        self.calls[memory] = []
+        return memory
+
+    def answered(self, turn: gridnav.Turn, request: Request, reply: Reply) -> None:
+        self.calls[turn.memory].append((request, reply))
+
+
+class Turns:
+    """Each turn that the teacher met is a problem. What it did there is not used."""
+
+    def __init__(self, config: TuningConfig, options: AgentOptions) -> None:
+        self._env = make_env(config)
+        self._lessons = lessons(config, options)
+
+    def __len__(self) -> int:
+        return len(self._lessons)
+
+    def play(self, backend: Backend, problems: Sequence[int]) -> list[Rollout]:
+        """One reply for each problem, with the env's reward for it."""
+        asked = [self._lessons[problem] for problem in problems]
+        requests = [dataclasses.replace(one.request, seed=seed) for seed, one in enumerate(asked)]
+        return [
+            Rollout([(request, reply)], self._reward(lesson, reply))
+            for lesson, request, reply in zip(
+                asked, requests, backend.complete(requests), strict=True
+            )
+        ]
+
+    def _reward(self, lesson: Lesson, reply: Reply) -> float:
+        move = read_action(reply.text, _MOVES, finished=reply.ending == "finished")
+        self._env.reset(options={"maze": lesson.maze})
+        for action in lesson.actions:
+            self._env.step(action)
+        # If no answer cost less than a wall hit, the model would learn to give none.
+        return float(self._env.step(_MOVES.index(move) if move else _ILLEGAL)[1])

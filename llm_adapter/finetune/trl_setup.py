@@ -1,0 +1,50 @@
+"""What both of TRL's trainers are given."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+
+import gridnav
+from llm_adapter.finetune.checkpoints import scratch_folder
+from llm_adapter.finetune.config import TuningConfig
+from llm_adapter.finetune.student import Student
+
+
+class Private:
+    """Goes before a trainer of TRL, which would report each run to the Hub."""
+
+    def _send_telemetry(self) -> None:
+        pass
+
+    def create_model_card(self, *_: Any, **__: Any) -> None:
+        pass
+
+
+def arguments(kind: Any, config: TuningConfig, student: Student, out: Path, **ours: Any) -> Any:
+    """TRL's config of this kind: `ours` and other defaults, then the config's `[trl]`."""
+    values = {
+        "output_dir": str(scratch_folder(out)),
+        "max_steps": config.steps,
+        "seed": config.seed,
+        "use_cpu": student.model.device.type == "cpu",
+        "bf16": student.model.dtype == torch.bfloat16,
+        "fp16": student.model.dtype == torch.float16,
+        "report_to": "none",
+        "save_strategy": "no",
+        "logging_steps": 1,
+        "disable_tqdm": True,
+        "activation_checkpointing": False,
+        "dataloader_pin_memory": False,
+        "remove_unused_columns": False,
+        "learning_rate": 2e-4,
+        **ours,
+    }
+    for key, value in config.trl.items():
+        default = values.get(key, getattr(kind, key, None))
+        if isinstance(default, int | float) and not isinstance(value, int | float):
+            raise gridnav.GridnavError(f"trl.{key} takes a value like {default}, not {value!r:.80}")
+    try:
+        return kind(**values | config.trl)
+    except (TypeError, ValueError) as error:
+        raise gridnav.GridnavError(f"trl: {error}") from None

@@ -1,0 +1,336 @@
+"""`gridnav train llm`, with real steps of TRL's trainers on a tiny model."""
+
+import importlib.util
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+import tokenizers
+import torch
+import transformers
+from click.testing import CliRunner
+from safetensors.torch import load_file
+
+import gridnav
+from gridnav.cli import main
+from llm_adapter.backends.backend import Reply
+from llm_adapter.backends.prefix_cache import PrefixCache
+from llm_adapter.finetune import checkpoints
+from llm_adapter.finetune.config import TuningConfig
+from llm_adapter.finetune.grpo import grpo_trainer
+from llm_adapter.finetune.lessons import lessons
+from llm_adapter.finetune.likelihood import Call, likelihoods
+from llm_adapter.finetune.sft import sft_trainer
+from llm_adapter.finetune.student import Student
+from llm_adapter.finetune.training import train
+
+WORDS = "UP DOWN LEFT RIGHT wall open new once twice often nearer farther system user assistant"
+TEMPLATE = (
+    "{% for m in messages %}{{ m.role }} {{ m.content }}<end>{% endfor %}"
+    "{% if add_generation_prompt %}assistant {% endif %}"
+)
+AGENT = {"compact": True, "notes": True, "history": 0, "max_tokens": 2}
+AGENT["prompts"] = {"system": "Go.", "turn": "{observation}"}
+# On this maze the goal is one move away, and any other move is into a wall.
+ONE_STEP = "####\n#SG#\n####"
+
+
+def tiny_model(kind=transformers.LlamaConfig, **options):
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 2, "vocab_size": 32}
+    sizes |= {"num_attention_heads": 4, "num_key_value_heads": 2, "initializer_range": 0.3}
+    return transformers.AutoModelForCausalLM.from_config(kind(**sizes, eos_token_id=1, **options))
+
+
+@pytest.fixture(scope="module")
+def tiny(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tiny")
+    words = ["<unk>", "<end>", *WORDS.split(), *"#.@SG()0123456,"]
+    vocabulary = {word: number for number, word in enumerate(words)}
+    reader = tokenizers.Tokenizer(tokenizers.models.WordLevel(vocabulary, "<unk>"))
+    reader.pre_tokenizer = tokenizers.pre_tokenizers.BertPreTokenizer()
+    transformers.PreTrainedTokenizerFast(
+        tokenizer_object=reader, eos_token="<end>", unk_token="<unk>", chat_template=TEMPLATE
+    ).save_pretrained(folder)
+    tiny_model().save_pretrained(folder)
+    (folder / "maze.txt").write_text(ONE_STEP)
+    return folder
+
+
+def config(model, **changes):
+    values = {
+        "method": "sft",
+        "model": str(model),
+        "steps": 2,
+        "env": {"view": "local", "max_turns": 4},
+        "agent": AGENT,
+        "data": {"teacher": "dfs", "episodes": 8},
+        "validation": {"episodes": 2},
+        "trl": {"learning_rate": 5e-3},
+        "device": "cpu",
+    }
+    return TuningConfig.parse(values | changes)
+
+
+def one_step(tiny):
+    return {"mazes": [str(tiny / "maze.txt")] * 16, "view": "local", "max_turns": 2}
+
+
+def chance_of_right(run):
+    weights = gridnav.make_policy(f"hf:{run}").backend.model.weights
+    prompt = "system Go.<end>user UP wall DOWN wall LEFT wall RIGHT new nearer<end>assistant"
+    call = Call(weights.tokenizer.encode(prompt), weights.tokenizer.encode("RIGHT<end>"))
+    return likelihoods(weights.model, [call])[0].log_probs.sum().exp().item()
+
+
+def command(*arguments):
+    return CliRunner().invoke(main, ["train", "llm", *map(str, arguments)])
+
+
+@pytest.fixture(scope="module")
+def warm(tiny, tmp_path_factory):
+    """A run that has learned the format, and to move at random."""
+    out = tmp_path_factory.mktemp("warm")
+    settings = config(
+        tiny,
+        steps=20,
+        env=one_step(tiny) | {"max_turns": 20},
+        data={"teacher": "random", "episodes": 16},
+        trl={"learning_rate": 5e-3, "per_device_train_batch_size": 32},
+    )
+    train(settings, out)
+    return out
+
+
+def test_sft_teaches_the_teachers_move_and_the_run_plays(tiny, tmp_path):
+    train(config(tiny, steps=12, env=one_step(tiny)), tmp_path)
+    assert chance_of_right(tmp_path) > 0.8
+    task = gridnav.MazeTask(**one_step(tiny))
+    untrained = gridnav.make_policy(f"hf:{tiny}", **AGENT)
+    assert gridnav.evaluate(untrained, task).summary()["score"] == 0
+    for spec in (f"hf:{tmp_path}", f"hf:{tiny},adapter={tmp_path}"):
+        assert gridnav.evaluate(spec, task).summary()["score"] == 1.5
+    assert (tmp_path / "curve.png").read_bytes().startswith(b"\x89PNG")
+    assert any((tmp_path / "tensorboard").iterdir())
+    assert "trl" in json.loads((tmp_path / "training.json").read_text())["versions"]
+
+
+@pytest.mark.parametrize(("method", "sign"), [("grpo", 1), ("grpo-turn", 1), ("grpo-turn", -1)])
+def test_grpo_moves_the_adapter_the_way_of_the_reward(tiny, warm, tmp_path, method, sign):
+    env, data = one_step(tiny), {"episodes": 16}
+    if method == "grpo-turn":
+        env["reward"], data["teacher"] = {"goal": sign, "efficiency": 0}, "random"
+    trl = {"learning_rate": 2e-3, "per_device_train_batch_size": 32}
+    train(config(warm, method=method, steps=6, env=env, agent={}, data=data, trl=trl), tmp_path)
+    assert 0.1 < chance_of_right(warm) < 0.5
+    assert sign * (chance_of_right(tmp_path) - chance_of_right(warm)) > 0.1
+
+
+@pytest.mark.parametrize(
+    "agent",
+    [AGENT, {"history": 2}, {"strategy": "react1", "spaced": True, "notes": True, "history": 1}],
+)
+def test_training_and_evaluation_read_the_same_tokens(tiny, tmp_path, monkeypatch, agent):
+    env = {"view": "full", "max_turns": 6}
+    settings = config(
+        tiny, agent=agent | {"max_tokens": 1}, env=env, data={"teacher": "random", "episodes": 2}
+    )
+    train(settings, tmp_path / "run")
+    rows = list(sft_trainer(settings, Student(settings), tmp_path / "run").train_dataset)
+    trained = [row["input_ids"][: row["labels"].count(-100)] for row in rows]
+    assert all(row["labels"][-1] == 1 for row in rows)
+
+    # The saved run reads each prompt for real, and then gives the teacher's reply.
+
+    replies = iter(lessons(settings, settings.agent_options()))
+    policy, read, real = (
+        gridnav.make_policy(f"hf:{tmp_path}/run,batch_size=1"),
+        [],
+        PrefixCache.read,
+    )
+    monkeypatch.setattr(PrefixCache, "read", lambda own, rows: read.extend(rows) or real(own, rows))
+    complete = policy.backend.complete
+
+    def taught(requests):
+        policy.backend._known.clear()
+        complete(requests)
+        return [Reply(text=next(replies).reply)]
+
+    monkeypatch.setattr(policy.backend, "complete", taught)
+    gridnav.evaluate(policy, settings.training_task())
+    assert len(read) == 12
+    assert read == trained
+
+
+def test_in_an_episode_only_the_models_tokens_are_scored_after_their_own_prompts(warm, tmp_path):
+    trl = {"num_generations": 2, "per_device_train_batch_size": 4}
+    settings = config(warm, method="grpo", agent={"history": 1}, data={"episodes": 2}, trl=trl)
+    student = Student(settings)
+    trainer = grpo_trainer(settings, student, tmp_path)
+    student.model.train()
+    batch = trainer._generate_and_score_completions([{"prompt": n} for n in "0011"])
+    tokens = torch.cat([batch["prompt_ids"], batch["completion_ids"]], 1).flip(0)
+    found = trainer._get_per_token_logps_and_entropies(student.model, tokens)[0].flip(0)
+    for calls, row, mask in zip(trainer._calls, found, batch["completion_mask"], strict=True):
+        assert len(calls) == 4
+        expected = torch.cat([plain_log_probs(student.model, call) for call in calls])
+        torch.testing.assert_close(row[mask.bool()], expected, atol=1e-3, rtol=0)
+
+
+def plain_log_probs(model, call):
+    logits = model(input_ids=torch.tensor([[*call.prompt, *call.reply]])).logits[0]
+    return logits[len(call.prompt) - 1 : -1].log_softmax(-1)[range(len(call.reply)), call.reply]
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        ("Llama", {"attn_implementation": "eager"}),
+        ("Llama", {}),
+        ("Mistral", {"sliding_window": None}),
+        ("Mistral", {"sliding_window": 3}),
+        ("Qwen2", {}),
+        ("Qwen3", {}),
+        ("SmolLM3", {"pad_token_id": 0, "bos_token_id": 0}),
+        ("Gemma2", {}),
+    ],
+)
+def test_sharing_prefixes_changes_no_likelihood_and_no_gradient(kind, options):
+    model = tiny_model(getattr(transformers, f"{kind}Config"), **options).eval()
+    prompts, replies = torch.randint(3, (60, 12)).tolist(), torch.randint(3, (60, 3)).tolist()
+    calls = [Call(prompts[n][: 1 + n % 12], replies[n][: 1 + n % 3]) for n in range(60)]
+    calls += calls[:3]
+    shared = torch.cat([one.log_probs for one in likelihoods(model, calls)])
+    plain = torch.cat([plain_log_probs(model, call) for call in calls])
+    torch.testing.assert_close(shared, plain, atol=1e-3, rtol=0)
+    weight = model.get_input_embeddings().weight
+    gradients = [torch.autograd.grad(one.mean(), weight) for one in (shared, plain)]
+    torch.testing.assert_close(*gradients, atol=1e-3, rtol=0)
+
+
+@pytest.mark.parametrize("method", ["sft", "grpo-turn"])
+def test_an_interrupted_run_resumes_to_the_same_adapter(warm, tmp_path, monkeypatch, method):
+    settings = config(warm, method=method, steps=4, validation={"every": 2, "episodes": 1})
+    train(settings, tmp_path / "whole")
+    keep = checkpoints.keep_checkpoint
+
+    def interrupted(run, written, description):
+        if description.history[-1].steps == 4:
+            raise KeyboardInterrupt
+        keep(run, written, description)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(checkpoints, "keep_checkpoint", interrupted)
+        train(settings, tmp_path / "parts")
+    assert len(checkpoints.checkpoints(tmp_path / "parts")) == 1
+    result = command("--resume", "--out", tmp_path / "parts")
+    assert result.exit_code == 0, result.output
+    ends = [checkpoints.checkpoints(tmp_path / name)[-1] for name in ("whole", "parts")]
+    torch.testing.assert_close(*(load_file(end / "adapter_model.safetensors") for end in ends))
+    assert [point.steps for point in checkpoints.Description.read(ends[1]).history] == [0, 2, 4]
+
+
+def test_a_run_means_its_best_checkpoint_on_val(warm, tmp_path):
+    (source,) = checkpoints.checkpoints(warm)
+    about = checkpoints.Description.read(source)
+    (tmp_path / "training.json").write_text("{}")
+    for steps, score in [(1, 0.2), (2, 0.9), (3, 0.9), (4, 0.5)]:
+        point = about.history[-1].model_copy(
+            update={"steps": steps, "val": {"a": {"score": score}}}
+        )
+        written = shutil.copytree(source, tmp_path / ".new")
+        checkpoints.keep_checkpoint(
+            tmp_path, written, about.model_copy(update={"history": (point,)})
+        )
+    third, fourth = checkpoints.checkpoints(tmp_path)
+    assert (third.name[-1], fourth.name[-1]) == ("3", "4")
+    assert checkpoints.find_checkpoint(str(tmp_path)) == third
+
+
+def test_the_data_is_from_train_and_validation_from_val(tiny):
+    settings = config(tiny, env={"maze_sizes": "3,4"})
+    assert settings.training_task().describe()["split"] == "train"
+    tasks = settings.validation_tasks()
+    assert [(task.tier, task.describe()["split"]) for task in tasks] == [
+        ("easy", "val"),
+        ("medium", "val"),
+    ]
+
+
+def test_nothing_is_reported_to_anyone(warm, tmp_path, monkeypatch):
+    sent = []
+    monkeypatch.delenv("CI", raising=False)
+    monkeypatch.setattr("trl.trainer.base_trainer.send_telemetry", lambda *a, **k: sent.append(k))
+    for method, make in (("sft", sft_trainer), ("grpo-turn", grpo_trainer)):
+        settings = config(warm, method=method)
+        assert make(settings, Student(settings), tmp_path).args.report_to == []
+    assert sent == []
+
+
+def test_the_export_is_a_chat_a_line(tmp_path):
+    path = tmp_path / "data.jsonl"
+    assert command("--config", "llm-picture-sft", "--export", path).exit_code == 0
+    system, user, reply = json.loads(path.read_text().partition("\n")[0])["messages"]
+    assert [one["role"] for one in (system, user, reply)] == ["system", "user", "assistant"]
+    *reading, move = reply["content"].splitlines()
+    assert "# # # # # # #" in user["content"]
+    assert any(line.startswith(f"{move.strip('#')} new") for line in reading)
+    assert "exists" in command("--export", path).stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[trl]\nlearning_rat = 1", "learning_rat"),
+        ("[trl]\nlearning_rate = 'fast'", "trl.learning_rate takes a value like"),
+        ("[trl]\nreport_to = 'tensorboard'", "trl.report_to can't be set"),
+        ("[agent]\nstrategy = 'plan'", "train plan with grpo"),
+        ("[agent]\nnots = true", "did you mean 'notes'"),
+        ("[env]\nreward = 'shaped'", "for grpo-turn only"),
+        ("[env]\nviev = 'local'", "did you mean 'view'"),
+        ("[lora]\nmodules = ['nothing']", "lora: "),
+    ],
+)
+def test_a_bad_config_gets_one_message_and_leaves_no_run(tiny, tmp_path, text, message):
+    path = tmp_path / "bad.toml"
+    path.write_text(f"method = 'sft'\nmodel = '{tiny}'\nsteps = 1\ndata.teacher = 'bfs'\n{text}")
+    result = command("--config", path, "--out", tmp_path / "run")
+    assert (result.exit_code, message in result.stderr) == (2, True), result.output
+    assert not any((tmp_path / "run").glob("[!.]*"))
+
+
+def test_no_folder_is_overwritten(warm, tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    before = (warm / "training.json").read_text()
+    for arguments, message in [
+        (["--out", tmp_path], "holds other files"),
+        (["--out", tmp_path, "--resume"], "no run to resume"),
+        (["--out", warm], "already holds a run"),
+        (["--out", warm, "--resume", "--seed", 7], "was trained with seed = 0, not 7"),
+    ]:
+        result = command(*arguments)
+        assert (result.exit_code, message in result.stderr) == (2, True), result.output
+    assert (warm / "training.json").read_text() == before
+
+
+def test_a_missing_extra_prints_one_hint(tmp_path, monkeypatch):
+    real = importlib.util.find_spec
+    monkeypatch.setattr(
+        importlib.util, "find_spec", lambda name: None if name == "trl" else real(name)
+    )
+    result = command("--out", tmp_path / "run")
+    assert (result.exit_code, result.stderr.count("\n")) == (2, 1)
+    assert "pip install '.[finetune]'" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "preset", sorted(path.stem for path in (Path(__file__).parents[2] / "configs").glob("llm-*"))
+)
+def test_a_preset_trains_the_tiny_model(tiny, tmp_path, preset):
+    values = gridnav.read_config(preset)
+    values |= {"model": str(tiny), "steps": 1, "validation": {"episodes": 1}, "device": "cpu"}
+    values["env"]["max_turns"] = 2
+    values["data"]["episodes"] = 8
+    values["agent"] = values.get("agent", AGENT) | {"max_tokens": 2}
+    assert train(TuningConfig.parse(values), tmp_path).name.endswith("1")
