@@ -40,7 +40,7 @@ class ChatModel:
         model, tokenizer = weights.model, weights.tokenizer
         self._options, self._tokenizer = options, tokenizer
         self._cache = PrefixCache(model, 2 * options.batch_size)
-        self._context = getattr(model.config.get_text_config(), "max_position_embeddings", 2**62)
+        self.context = getattr(model.config.get_text_config(), "max_position_embeddings", 2**62)
         ends = model.generation_config.eos_token_id
         ends = [tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])]
         self.ends = sorted({end for end in ends if end is not None})
@@ -71,9 +71,9 @@ class ChatModel:
             tokens = tokens_of(self._tokenizer, prompt)
             if self._options.rank and request.choices:
                 endings = [tokens_of(self._tokenizer, choice) for choice in request.choices]
-                if len(tokens) + max(map(len, endings)) <= self._context:
+                if len(tokens) + max(map(len, endings)) <= self.context:
                     ranked[index] = tokens, endings
-            elif len(tokens) < self._context:
+            elif len(tokens) < self.context:
                 generated[index] = tokens
         if ranked:
             self._cache.read([tokens for tokens, _ in ranked.values()])
@@ -99,7 +99,7 @@ class ChatModel:
                     new, request = written[index], requests[index]
                     new.append(token)
                     limit = self._brief if request.choices else self._free
-                    room = min(limit, self._context - len(prompts[index]))
+                    room = min(limit, self.context - len(prompts[index]))
                     if len(new) < room and not self._has_ended(new, request.stop):
                         going.append(((number, token), index))
             if not going:

@@ -72,7 +72,8 @@ class TuningConfig(gridnav.Options):
             raise ValueError("env.reward is for grpo-turn only; grpo uses the standard score")
         if self.env.get("num_agents", 1) != 1:
             raise ValueError("env.num_agents: a language model is trained alone")
-        for table, refused in (("trl", _NOT_FOR_TRL), ("agent", _NOT_FOR_AGENT)):
+        own_loss = ("loss_type", "label_smoothing_factor") if self.method == "sft" else ()
+        for table, refused in (("trl", _NOT_FOR_TRL + own_loss), ("agent", _NOT_FOR_AGENT)):
             for key in getattr(self, table).keys() & refused:
                 raise ValueError(f"{table}.{key} can't be set here; see docs/finetuning.md")
         return self

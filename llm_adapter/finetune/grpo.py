@@ -14,10 +14,10 @@ from llm_adapter.finetune.config import TuningConfig
 from llm_adapter.finetune.likelihood import Call, likelihoods
 from llm_adapter.finetune.rollouts import Episodes, Turns
 from llm_adapter.finetune.student import Student
-from llm_adapter.finetune.trl_setup import Private, arguments
+from llm_adapter.finetune.trl_setup import Overrides, arguments
 
 
-class _Trainer(Private, GRPOTrainer):
+class _Trainer(Overrides, GRPOTrainer):
     """TRL takes a rollout for one sequence, but with a window of history an episode is several.
 
     So TRL gets a rollout's number as its prompt, and all its replies as the completion. Nothing
@@ -83,6 +83,8 @@ def env(reward: list[float], **_: Any) -> list[float | None]:
 def grpo_trainer(config: TuningConfig, student: Student, out: Path) -> Any:
     """TRL's trainer, on whole episodes or on single turns."""
     settings = arguments(GRPOConfig, config, student, out)
+    if settings.temperature <= 0 or not 0 < settings.top_p <= 1:
+        raise gridnav.GridnavError("trl: GRPO samples, so temperature is above 0, and top_p 0 to 1")
     problems = (Episodes if config.method == "grpo" else Turns)(config, student.options)
     if len(problems) < (needed := settings.generation_batch_size // settings.num_generations):
         raise gridnav.GridnavError(

@@ -43,12 +43,12 @@ class _Tree:
         self.replies[index] = path[-len(call.reply) :]
 
     def inputs(self, model: Any) -> dict[str, torch.Tensor]:
-        sees = torch.eye(len(self.nodes), dtype=torch.bool)
-        for (parent, _), node in self.nodes.items():
-            if parent >= 0:
-                sees[node] |= sees[parent]
         inputs = {"input_ids": torch.tensor([[token for _, token in self.nodes]])}
         if len(self.replies) > 1:
+            sees = torch.eye(len(self.nodes), dtype=torch.bool)
+            for (parent, _), node in self.nodes.items():
+                if parent >= 0:
+                    sees[node] |= sees[parent]
             mask = torch.zeros(sees.shape, dtype=model.dtype)
             mask.masked_fill_(~sees, torch.finfo(model.dtype).min)
             inputs |= {"attention_mask": mask[None, None], "position_ids": sees.sum(1)[None] - 1}

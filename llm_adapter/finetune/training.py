@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import safetensors
 import torch
 import transformers
 
@@ -147,7 +146,7 @@ def _scratch(out: Path) -> Iterator[None]:
     shutil.rmtree(checkpoints.scratch_folder(out), ignore_errors=True)
     try:
         yield
-    except (OSError, safetensors.SafetensorError) as error:
+    except OSError as error:
         raise gridnav.GridnavError(
             f"can't write in {out}: {error}. Its checkpoints are kept, and --resume goes on from "
             "the last."

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+import safetensors
 import torch
 
 import gridnav
@@ -11,14 +12,20 @@ from llm_adapter.finetune.config import TuningConfig
 from llm_adapter.finetune.student import Student
 
 
-class Private:
-    """Goes before a trainer of TRL, which would report each run to the Hub."""
+class Overrides:
+    """Goes before either of TRL's trainers."""
 
     def _send_telemetry(self) -> None:
-        pass
+        """TRL would report each run to the Hub."""
 
     def create_model_card(self, *_: Any, **__: Any) -> None:
-        pass
+        """TRL would write one outside the checkpoint."""
+
+    def _save_checkpoint(self, *given: Any) -> None:
+        try:
+            super()._save_checkpoint(*given)  # type: ignore[misc]
+        except (RuntimeError, safetensors.SafetensorError) as error:  # their words for a full disk
+            raise OSError(error) from error
 
 
 def arguments(kind: Any, config: TuningConfig, student: Student, out: Path, **ours: Any) -> Any:

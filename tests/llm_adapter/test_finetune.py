@@ -289,15 +289,30 @@ def test_the_export_is_a_chat_a_line(tmp_path):
         ("[agent]\nnots = true", "did you mean 'notes'"),
         ("[env]\nreward = 'shaped'", "for grpo-turn only"),
         ("[env]\nviev = 'local'", "did you mean 'view'"),
+        ("[env]\nmaze_sizes = 25\nmax_turns = 1\n[agent]\nspaced = true", "the model's context"),
         ("[lora]\nmodules = ['nothing']", "lora: "),
     ],
 )
 def test_a_bad_config_gets_one_message_and_leaves_no_run(tiny, tmp_path, text, message):
-    path = tmp_path / "bad.toml"
-    path.write_text(f"method = 'sft'\nmodel = '{tiny}'\nsteps = 1\ndata.teacher = 'bfs'\n{text}")
+    path, data = tmp_path / "bad.toml", "{ teacher = 'bfs', episodes = 1 }"
+    path.write_text(f"method = 'sft'\nmodel = '{tiny}'\nsteps = 1\ndata = {data}\n{text}")
     result = command("--config", path, "--out", tmp_path / "run")
     assert (result.exit_code, message in result.stderr) == (2, True), result.output
     assert not any((tmp_path / "run").glob("[!.]*"))
+
+
+def test_a_failed_write_keeps_the_earlier_checkpoints(warm, tmp_path, monkeypatch):
+    run = shutil.copytree(warm, tmp_path / "run")
+    before = checkpoints.checkpoints(run)
+
+    def full(*_, **__):
+        raise RuntimeError("file write failed")
+
+    monkeypatch.setattr(torch, "save", full)
+    result = command("--resume", "--out", run, "--steps", 21)
+    assert (result.exit_code, "can't write in" in result.stderr) == (2, True), result.output
+    assert checkpoints.checkpoints(run) == before
+    assert not checkpoints.scratch_folder(run).exists()
 
 
 def test_no_folder_is_overwritten(warm, tmp_path):
