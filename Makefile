@@ -18,6 +18,7 @@ lint: .venv/.installed-dev
 
 bench: .venv/.installed
 	$(BIN)/python benchmarks/run.py
+	$(BIN)/python benchmarks/rl_training.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -1,0 +1,55 @@
+"""The shipped weights play as the docs say, on a small part of the test split."""
+
+import pytest
+
+import gridnav
+from gridnav_baselines.agents import SHIPPED
+from gridnav_baselines.config import TrainingConfig
+from gridnav_baselines.weights_format import read_description
+
+
+@pytest.mark.parametrize(
+    ("agent", "tier", "options", "success", "efficiency"),
+    [
+        ("ppo", "hard", {}, 1, 1),
+        ("ppo", "16", {"moves": "cell"}, 1, 1),
+        ("dqn", "hard", {}, 1, 1),
+        ("dqn", "16", {}, 1, 1),
+        ("ppo-conv", "hard", {}, 0.9, 0.9),
+        ("ppo-conv", "medium", {"moves": "cell"}, 0.95, 0.95),
+        ("dqn-conv", "hard", {}, 0.9, 0.9),
+        ("ppo-explorer", "hard", {"view": "local"}, 0.95, 0.8),
+        ("ppo-explorer", "hard", {"view": "local", "moves": "cell"}, 1, 0.8),
+        ("ppo-explorer", "hard", {}, 1, 1),
+        ("ppo-team", "hard", {"num_agents": 4}, 0.9, 0.8),
+        ("ppo-team", "hard", {}, 1, 1),
+    ],
+)
+def test_shipped_weights_solve_unseen_mazes(agent, tier, options, success, efficiency):
+    row = gridnav.evaluate(agent, gridnav.MazeTask(tier, episodes=40, **options)).summary()
+    assert row["reached_goal"] >= success
+    assert row["path_efficiency"] >= efficiency
+
+
+@pytest.mark.parametrize("folder", sorted(SHIPPED.iterdir()), ids=lambda folder: folder.name)
+def test_shipped_weights_came_from_their_preset_and_the_train_split(folder):
+    config = read_description(folder).config
+    assert config == TrainingConfig.parse(gridnav.read_config(folder.name))
+    assert config.env.get("split", "train") == "train"
+
+
+@pytest.mark.parametrize("agent", ["ppo", "ppo-conv", "ppo-explorer", "ppo-team"])
+def test_mazes_of_any_shape_are_played(agent):
+    mazes = [
+        gridnav.Maze([[False] * width] * height, [(0, 0)], [(height - 1, width - 1)])
+        for height, width in [(1, 2), (2, 3), (4, 1), (6, 8)]
+    ]
+    run = gridnav.evaluate(agent, gridnav.MazeTask(mazes=mazes))
+    assert len(run.finished) == 4
+    assert agent == "ppo-conv" or run.summary()["score"] == 1.5
+
+
+@pytest.mark.parametrize("agent", ["ppo", "dqn-conv", "ppo-team"])
+def test_weights_for_the_full_view_refuse_the_local_one(agent):
+    with pytest.raises(gridnav.GridnavError, match="for the full view, not local"):
+        gridnav.evaluate(agent, gridnav.MazeTask("easy", view="local"))
