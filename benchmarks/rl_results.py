@@ -12,10 +12,9 @@ from matplotlib.figure import Figure
 
 import gridnav
 from gridnav.evaluation.statistics import estimate
+from gridnav.training.monitor import draw_curve
 from gridnav_baselines.agents import SHIPPED
-from gridnav_baselines.checkpoints import best_checkpoint
-from gridnav_baselines.monitor import draw_curve
-from gridnav_baselines.weights_format import read_description
+from gridnav_baselines.weights_format import read_description, training_run
 
 TIERS = {"easy": 1000, "medium": 1000, "hard": 1000, "10": 200, "16": 100, "32": 50}
 # Each table: its title, the task's options, its tiers, and its agents.
@@ -47,7 +46,7 @@ def cell(spec, task):
 
 def main(runs):
     folders = {path.name: path for path in sorted(SHIPPED.iterdir())}
-    folders |= {run.name: best_checkpoint(run) for run in runs}
+    folders |= {run.name: training_run(run).best() for run in runs}
     for number, (title, options, tiers, agents) in enumerate(TABLES):
         tasks = [gridnav.MazeTask(tier, episodes=TIERS[tier], **options) for tier in tiers]
         print(f"\n### {title}\n")

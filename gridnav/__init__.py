@@ -25,11 +25,13 @@ if TYPE_CHECKING:
     from gridnav.evaluation.maze_task import MazeTask
     from gridnav.evaluation.run import Run
     from gridnav.evaluation.task import Episode, Task
-    from gridnav.files import lock_folder, write_atomically
+    from gridnav.files import write_atomically
     from gridnav.maze.formats import read_mazes
     from gridnav.maze.maze import Maze
     from gridnav.maze.recipe import suite
     from gridnav.terminal import exit_on_error
+    from gridnav.training.run import TrainingRun
+    from gridnav.training.validation import Validation
 
 _HOMES = {
     "agents.player": ["Player"],
@@ -48,11 +50,13 @@ _HOMES = {
     "evaluation.maze_task": ["MazeTask"],
     "evaluation.run": ["Run"],
     "evaluation.task": ["Episode", "Task"],
-    "files": ["lock_folder", "write_atomically"],
+    "files": ["write_atomically"],
     "maze.formats": ["read_mazes"],
     "maze.maze": ["Maze"],
     "maze.recipe": ["suite"],
     "terminal": ["exit_on_error"],
+    "training.run": ["TrainingRun"],
+    "training.validation": ["Validation"],
 }
 
 __all__ = [
@@ -75,13 +79,14 @@ __all__ = [
     "Task",
     "TextObservation",
     "TextStyle",
+    "TrainingRun",
     "Turn",
     "Usage",
+    "Validation",
     "WallMap",
     "aec_env",
     "evaluate",
     "exit_on_error",
-    "lock_folder",
     "make_policy",
     "parallel_env",
     "read_config",

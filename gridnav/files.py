@@ -1,9 +1,11 @@
-"""Writing files so that a kill or a full disk loses nothing."""
+"""Writing files so that a kill or a full disk loses nothing, and reading them again."""
 
 import contextlib
+import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import filelock
 
@@ -53,3 +55,19 @@ def lock_folder(folder: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def read_versioned(path: Path, newest: int) -> dict[str, Any]:
+    """The object in a JSON file of ours. Raises if it is damaged, or its format is too new."""
+    try:
+        fields: dict[str, Any] = json.loads(path.read_bytes())
+        newer = fields["format"] > newest
+    except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise GridnavError(f"{path} is damaged, or is not gridnav's: {cause}") from None
+    if newer:
+        raise GridnavError(
+            f"{path} has format {fields['format']}, and this gridnav reads up to {newest}; "
+            "upgrade gridnav to open it"
+        )
+    return fields

@@ -5,8 +5,13 @@ from pathlib import Path
 from typing import Any
 
 import gridnav
-from gridnav_baselines.checkpoints import CHECKPOINTS, RUN, best_checkpoint
-from gridnav_baselines.weights_format import DESCRIPTION, TENSORS, read_description, read_tensors
+from gridnav_baselines.weights_format import (
+    DESCRIPTION,
+    TENSORS,
+    read_description,
+    read_tensors,
+    training_run,
+)
 
 SHIPPED = Path(__file__).parent / "weights"
 _RLLIB_MARKS = ("rllib_checkpoint.json", "class_and_ctor_args.pkl")
@@ -45,14 +50,16 @@ def from_checkpoint(spec: gridnav.AgentSpec) -> gridnav.Policy:
 def open_checkpoint(path: Path, *, module: str | None = None) -> Checkpoint:
     """A run's best checkpoint, one checkpoint of ours, or one that plain RLlib saved."""
     path = path.expanduser()
-    if path.is_file() and path.name in (RUN, DESCRIPTION, TENSORS, *_RLLIB_MARKS):
+    if path.is_file() and path.name in ("training.json", DESCRIPTION, TENSORS, *_RLLIB_MARKS):
         path = path.parent
     if not path.is_dir():
         raise gridnav.GridnavError(
             f"no checkpoint at {path}; give a training run's --out folder, or a checkpoint's folder"
         )
-    if (path / RUN).exists() or any((path / CHECKPOINTS).glob("step-*")):
-        path = best_checkpoint(path)
+    if (run := training_run(path)).exists() or run.checkpoints():
+        if any(path.glob("checkpoints/*/adapter_config.json")):
+            raise gridnav.GridnavError(f"{path} holds a language model; play it as hf:PATH")
+        path = run.best()
     if (path / DESCRIPTION).exists() or (path / TENSORS).exists():
         description = read_description(path)
         tensors = read_tensors(path, description)
@@ -71,5 +78,6 @@ def open_checkpoint(path: Path, *, module: str | None = None) -> Checkpoint:
     )
     hint = f"; one inside it is {inside[-1].parent}" if inside else ""
     raise gridnav.GridnavError(
-        f"{path} is not a checkpoint: it has no {DESCRIPTION}, {RUN} or {_RLLIB_MARKS[0]}{hint}"
+        f"{path} is not a checkpoint: it has no {DESCRIPTION}, training.json or "
+        f"{_RLLIB_MARKS[0]}{hint}"
     )

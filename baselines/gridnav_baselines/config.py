@@ -42,6 +42,3 @@ class TrainingConfig(gridnav.Options):
     env_runners: int = Field(default=0, ge=0)
     threads: int = Field(default=1, ge=1)
     device: Literal["auto", "cpu", "gpu"] = "auto"
-
-
-RESOURCES = {"env_runners", "threads", "device"}

@@ -1,6 +1,5 @@
 """`gridnav train ppo|dqn`, which `baselines/train_ppo.py` and `train_dqn.py` also run."""
 
-import itertools
 import shlex
 import sys
 from pathlib import Path
@@ -38,16 +37,15 @@ def _train(
     resume: bool,
     **overrides: int | None,
 ) -> None:
-    from gridnav_baselines.checkpoints import RUN
     from gridnav_baselines.config import TrainingConfig
-    from gridnav_baselines.weights_format import read_json
+    from gridnav_baselines.weights_format import DESCRIPTION
 
     given = {name: value for name, value in overrides.items() if value is not None}
-    out = out or _default_folder(Path(config or algorithm).stem, given.get("seed"), resume)
-    if resume and not (out / RUN).is_file():
-        raise gridnav.GridnavError(f"{out} holds no run to resume; start one without --resume")
+    name, seed = Path(config or algorithm).stem, given.get("seed")
+    run = gridnav.TrainingRun.choose(out, DESCRIPTION, name=name, seed=seed, resume=resume)
+    out = run.folder
     if resume and not config:
-        values = read_json(out / RUN).get("config", {})
+        values = run.config()
     else:
         values = {"algorithm": algorithm} | gridnav.read_config(config or algorithm)
     if ray_address and not values.get("env_runners"):
@@ -78,16 +76,6 @@ def _train(
 
 def _quote(path: Path) -> str:
     return shlex.quote(str(path))
-
-
-def _default_folder(name: str, seed: int | None, resume: bool) -> Path:
-    """`runs/NAME`, or the first of `NAME-2`, `NAME-3` that is free. To resume, the last in use."""
-    name += "" if seed is None else f"-seed{seed}"
-    names = (Path("runs", name if n == 1 else f"{name}-{n}") for n in itertools.count(1))
-    used = list(itertools.takewhile(Path.exists, names))
-    if resume and used:
-        return used[-1]
-    return Path("runs", f"{name}-{len(used) + 1}" if used else name)
 
 
 ppo, dqn = _command("ppo"), _command("dqn")

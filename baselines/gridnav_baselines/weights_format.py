@@ -1,16 +1,14 @@
 """The lasting format of trained weights: a JSON description beside safetensors. No pickle."""
 
 import hashlib
-import json
 from pathlib import Path
-from typing import Any
+from typing import Literal
 
 from pydantic import Field
 
 import gridnav
 from gridnav_baselines.config import TrainingConfig
 
-FORMAT = 1
 DESCRIPTION, TENSORS = "weights.json", "weights.safetensors"
 
 
@@ -40,55 +38,28 @@ class Accepts(gridnav.Options):
                     )
 
 
-class Point(gridnav.Options):
-    """One validation: a point of the learning curve. `val` holds means, by tier and by score."""
-
-    steps: int
-    seconds: float
-    cpu_seconds: float = 0.0  # of the training process; unlike seconds, fair on a busy machine
-    episode_return: float | None = None
-    val: dict[str, dict[str, float]]
-
-    def mean(self, score: str) -> float:
-        """One score's mean over the tiers."""
-        return sum(tier[score] for tier in self.val.values()) / len(self.val)
-
-
 class Description(gridnav.Options):
     """`weights.json`. The last point of `history` is these weights' own."""
 
-    format: int = FORMAT
+    format: Literal[1] = 1
     config: TrainingConfig
     shape: tuple[int, int]
     accepts: Accepts
     sha256: str
     command: str
     versions: dict[str, str]
-    history: tuple[Point, ...] = Field(min_length=1)
-
-    def merit(self) -> tuple[float, int]:
-        """The better checkpoint has the higher mean score on `val`, or else is the later."""
-        return round(self.history[-1].mean("score"), 9), self.history[-1].steps
+    history: tuple[gridnav.Validation, ...] = Field(min_length=1)
 
 
-def read_json(path: Path) -> dict[str, Any]:
-    """A versioned JSON file of ours. Raises if it is damaged or of a newer format."""
-    try:
-        fields: dict[str, Any] = json.loads(path.read_bytes())
-        newer = fields["format"] > FORMAT
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise gridnav.GridnavError(f"{path} is damaged, or is not gridnav's: {error}") from None
-    if newer:
-        raise gridnav.GridnavError(
-            f"{path} has format {fields['format']}, and this gridnav reads up to {FORMAT}; "
-            "upgrade gridnav to open it"
-        )
-    return fields
+def training_run(folder: Path) -> gridnav.TrainingRun:
+    """The run of `gridnav train ppo` or `dqn` in a folder."""
+    return gridnav.TrainingRun(folder, DESCRIPTION)
 
 
-def read_description(folder: Path) -> Description:
+def read_description(checkpoint: Path) -> Description:
     """The description of the weights in a checkpoint's folder."""
-    return Description.parse(read_json(folder / DESCRIPTION), source=str(folder / DESCRIPTION))
+    fields = training_run(checkpoint).read(checkpoint)
+    return Description.parse(fields, source=str(checkpoint / DESCRIPTION))
 
 
 def read_tensors(folder: Path, description: Description) -> bytes:

@@ -32,10 +32,10 @@ def describe_policy(policy: Policy, task: Task) -> dict[str, Any]:
 
 
 @functools.cache
-def versions() -> dict[str, str]:
+def versions(libraries: tuple[str, ...] = _LIBRARIES) -> dict[str, str]:
     """The versions of Python, and of each installed library that could change a result."""
     found = {"python": platform.python_version()}
-    for library in _LIBRARIES:
+    for library in libraries:
         with contextlib.suppress(importlib.metadata.PackageNotFoundError):
             found[library] = importlib.metadata.version(library)
     return found

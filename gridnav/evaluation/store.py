@@ -15,7 +15,7 @@ import pydantic
 from gridnav.errors import GridnavError
 from gridnav.evaluation.metrics import episode_metrics
 from gridnav.evaluation.records import FORMAT, Header, Record, Transcript
-from gridnav.files import lock_folder, write_atomically, writing
+from gridnav.files import lock_folder, read_versioned, write_atomically, writing
 
 HEADER, EPISODES = "run.json", "episodes.jsonl"
 
@@ -28,19 +28,11 @@ def find_runs(folder: Path) -> list[Path]:
 def read_header(folder: Path) -> Header:
     """A run's settings. Raises if they are missing, damaged or of a newer format."""
     path = folder / HEADER
+    if not path.exists():
+        raise GridnavError(f"{folder} is not a run's folder: it has no {HEADER}")
     try:
-        fields = json.loads(path.read_bytes())
-        if fields["format"] > FORMAT:
-            raise GridnavError(
-                f"{folder} has format {fields['format']}, and this gridnav reads up to {FORMAT}; "
-                "upgrade gridnav to open it"
-            )
-        return Header.model_validate(fields)
-    except FileNotFoundError:
-        raise GridnavError(f"{folder} is not a run's folder: it has no {HEADER}") from None
-    except GridnavError:
-        raise
-    except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
+        return Header.model_validate(read_versioned(path, FORMAT))
+    except pydantic.ValidationError as error:
         raise GridnavError(f"{path} is damaged: {_cause(error)}") from None
 
 

@@ -1,7 +1,6 @@
 """`gridnav train llm`."""
 
 import importlib.util
-import itertools
 import os
 import shlex
 import sys
@@ -11,7 +10,7 @@ from typing import Any
 import click
 
 import gridnav
-from llm_adapter.finetune.checkpoints import RUN, read_json
+from llm_adapter.finetune.checkpoints import DESCRIPTION
 from llm_adapter.finetune.config import TuningConfig
 from llm_adapter.finetune.lessons import as_json_lines, lessons
 
@@ -32,13 +31,10 @@ def llm(
     """Fine-tune a language model by SFT or GRPO, and keep what is best on val."""
     given = {name: value for name, value in overrides.items() if value is not None}
     with gridnav.exit_on_error():
-        out = out or _default_folder(Path(config or _PRESET).stem, given.get("seed"), resume)
-        if resume and not (out / RUN).is_file():
-            raise gridnav.GridnavError(f"{out} holds no run to resume; start one without --resume")
-        if resume and not config:
-            values = read_json(out / RUN).get("config", {})
-        else:
-            values = gridnav.read_config(config or _PRESET)
+        name, seed = Path(config or _PRESET).stem, given.get("seed")
+        run = gridnav.TrainingRun.choose(out, DESCRIPTION, name=name, seed=seed, resume=resume)
+        out = run.folder
+        values = run.config() if resume and not config else gridnav.read_config(config or _PRESET)
         if "algorithm" in values:
             raise gridnav.GridnavError(f"{config or out} is for gridnav train ppo or dqn")
         parsed = TuningConfig.parse(values | given, source=config or "")
@@ -80,15 +76,3 @@ def _train(config: TuningConfig, out: Path, resume: bool) -> None:
     view = str(config.env.get("view", "full"))
     compare = shlex.join(["gridnav", "compare", "--agent", f"hf:{out}", "--view", view])
     click.echo(f"Best checkpoint on val: {best}\nEvaluate it on test with:\n  {compare}")
-
-
-def _default_folder(name: str, seed: int | None, resume: bool) -> Path:
-    """The first free of `runs/NAME`, `runs/NAME-2` and so on; to resume, the one before it."""
-    name += "" if seed is None else f"-seed{seed}"
-    last = None
-    for number in itertools.count(1):
-        folder = Path("runs", name if number == 1 else f"{name}-{number}")
-        if not folder.exists():
-            break
-        last = folder
-    return last if resume and last else folder

@@ -10,7 +10,6 @@ from llm_adapter.agents import LocalAgentOptions
 from llm_adapter.finetune.checkpoints import find_checkpoint, with_trained_options
 from llm_adapter.strategies import STRATEGIES
 
-RESOURCES = ("threads", "device")
 # Arguments of TRL that gridnav sets, or that would take training off this machine or this path.
 _NOT_FOR_TRL = (
     *("output_dir", "max_steps", "num_train_epochs", "seed", "use_cpu", "report_to", "push_to_hub"),

@@ -7,7 +7,7 @@ import safetensors
 import torch
 
 import gridnav
-from llm_adapter.finetune.checkpoints import scratch_folder
+from llm_adapter.finetune.checkpoints import training_run
 from llm_adapter.finetune.config import TuningConfig
 from llm_adapter.finetune.student import Student
 
@@ -31,7 +31,7 @@ class Overrides:
 def arguments(kind: Any, config: TuningConfig, student: Student, out: Path, **ours: Any) -> Any:
     """TRL's config of this kind: `ours` and other defaults, then the config's `[trl]`."""
     values = {
-        "output_dir": str(scratch_folder(out)),
+        "output_dir": str(training_run(out).scratch),
         "max_steps": config.steps,
         "seed": config.seed,
         "use_cpu": student.model.device.type == "cpu",

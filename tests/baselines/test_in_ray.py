@@ -20,11 +20,10 @@ from ray.rllib.env.single_agent_env_runner import SingleAgentEnvRunner
 import gridnav
 import llm_adapter
 from gridnav_baselines import TeamEnv, policy_module
-from gridnav_baselines.checkpoints import checkpoints
 from gridnav_baselines.config import TrainingConfig
 from gridnav_baselines.rllib_command import main as rllib
 from gridnav_baselines.training import train
-from gridnav_baselines.weights_format import read_description
+from gridnav_baselines.weights_format import read_description, training_run
 from scripted_server import ScriptedServer, perfect_player
 
 pytestmark = pytest.mark.usefixtures("ray_running")
@@ -101,7 +100,7 @@ def test_each_network_learns_a_maze_that_the_config_names(tmp_path, algorithm, k
             "epsilon": 0.5,
         }
     train(TrainingConfig.parse(values), tmp_path / "run")
-    first, last = read_description(checkpoints(tmp_path / "run")[-1]).history
+    first, last = read_description(training_run(tmp_path / "run").checkpoints()[-1]).history
     assert (first.mean("score"), last.mean("score")) == (0, 1.5)
 
 

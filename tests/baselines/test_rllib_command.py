@@ -12,8 +12,8 @@ from click.testing import CliRunner
 
 import gridnav
 from gridnav_baselines.agents import SHIPPED
-from gridnav_baselines.checkpoints import best_checkpoint
 from gridnav_baselines.rllib_command import main
+from gridnav_baselines.weights_format import training_run
 
 PPO = SHIPPED / "ppo"
 
@@ -40,7 +40,7 @@ def test_the_console_script_takes_a_relative_path_and_the_standard_reward(ppo_ru
     assert rewards(done.stdout) == [1.5] * 6, done.stderr
     assert "test split" in done.stdout
     assert done.stdout.splitlines()[-1].split() == ["score", *["1.500"] * 4]
-    assert rewards(rllib("evaluate", best_checkpoint(run), "--episodes", 2).stdout) == [1.5] * 2
+    assert rewards(rllib("evaluate", training_run(run).best(), "--episodes", 2).stdout) == [1.5] * 2
 
 
 def test_only_episodes_that_end_within_the_steps_are_scored():

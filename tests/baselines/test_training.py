@@ -13,13 +13,12 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import gridnav
 from gridnav.cli import main
-from gridnav_baselines import checkpoints
-from gridnav_baselines.weights_format import read_description
+from gridnav_baselines.weights_format import read_description, training_run
 from rl_runs import finish, run_script, start_script, survivors
 
 
 def history(run):
-    return read_description(checkpoints.checkpoints(run)[-1]).history
+    return read_description(training_run(run).checkpoints()[-1]).history
 
 
 def success(run, tier="hard"):
@@ -76,7 +75,7 @@ def test_dqn_resumes_after_a_kill_in_mid_checkpoint_and_stops_cleanly_on_ctrl_c(
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "cwd": tmp_path, "text": True}
     killed = finish(subprocess.Popen([sys.executable, "-c", KILLED_IN_MID_CHECKPOINT], **pipes))
     assert killed.returncode == -signal.SIGKILL, killed.stderr
-    assert (run / "checkpoints/.partial/weights.json").exists()
+    assert (run / ".partial/weights.json").exists()
     assert [point.steps for point in history(run)] == [0]
     assert success(run) < 0.2
     for orphan in killed.family:  # after a kill, Ray's agents take a minute to notice
@@ -84,7 +83,7 @@ def test_dqn_resumes_after_a_kill_in_mid_checkpoint_and_stops_cleanly_on_ctrl_c(
             orphan.kill()
 
     process = start_script("train_dqn.py", "--resume", "--out", "run", cwd=tmp_path)
-    while process.poll() is None and checkpoints.checkpoints(run)[-1].name < "step-000000016000":
+    while process.poll() is None and training_run(run).checkpoints()[-1].name < "step-000000016000":
         time.sleep(0.2)
     interrupted = finish(process, then=signal.SIGINT)
     assert interrupted.returncode == 130, interrupted.stderr

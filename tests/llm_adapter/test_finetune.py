@@ -79,7 +79,7 @@ def one_step(tiny):
 
 def chance_of_right(run):
     weights = gridnav.make_policy(f"hf:{run}").backend.model.weights
-    prompt = "system Go.<end>user UP wall DOWN wall LEFT wall RIGHT new nearer<end>assistant"
+    prompt = "system Go.<end>user RIGHT new nearer<end>assistant"
     call = Call(weights.tokenizer.encode(prompt), weights.tokenizer.encode("RIGHT<end>"))
     return likelihoods(weights.model, [call])[0].log_probs.sum().exp().item()
 
@@ -121,7 +121,7 @@ def test_grpo_moves_the_adapter_the_way_of_the_reward(tiny, warm, tmp_path, meth
     env, data = one_step(tiny), {"episodes": 16}
     if method == "grpo-turn":
         env["reward"], data["teacher"] = {"goal": sign, "efficiency": 0}, "random"
-    trl = {"learning_rate": 2e-3, "per_device_train_batch_size": 32}
+    trl = {"learning_rate": 2e-3, "per_device_train_batch_size": 32, "beta": 0.01}
     train(config(warm, method=method, steps=6, env=env, agent={}, data=data, trl=trl), tmp_path)
     assert 0.1 < chance_of_right(warm) < 0.5
     assert sign * (chance_of_right(tmp_path) - chance_of_right(warm)) > 0.1
@@ -211,9 +211,11 @@ def test_sharing_prefixes_changes_no_likelihood_and_no_gradient(kind, options):
 
 @pytest.mark.parametrize("method", ["sft", "grpo-turn"])
 def test_an_interrupted_run_resumes_to_the_same_adapter(warm, tmp_path, monkeypatch, method):
-    settings = config(warm, method=method, steps=4, validation={"every": 2, "episodes": 1})
+    trl = {"learning_rate": 5e-3} | ({} if method == "sft" else {"beta": 0.1})
+    validation = {"every": 2, "episodes": 1}
+    settings = config(warm, method=method, steps=4, validation=validation, trl=trl)
     train(settings, tmp_path / "whole")
-    keep = checkpoints.keep_checkpoint
+    keep = gridnav.TrainingRun.keep
 
     def interrupted(run, written, description):
         if description.history[-1].steps == 4:
@@ -221,29 +223,31 @@ def test_an_interrupted_run_resumes_to_the_same_adapter(warm, tmp_path, monkeypa
         keep(run, written, description)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(checkpoints, "keep_checkpoint", interrupted)
+        patch.setattr(gridnav.TrainingRun, "keep", interrupted)
         train(settings, tmp_path / "parts")
-    assert len(checkpoints.checkpoints(tmp_path / "parts")) == 1
+    assert len(checkpoints.training_run(tmp_path / "parts").checkpoints()) == 1
     result = command("--resume", "--out", tmp_path / "parts")
     assert result.exit_code == 0, result.output
-    ends = [checkpoints.checkpoints(tmp_path / name)[-1] for name in ("whole", "parts")]
+    ends = [
+        checkpoints.training_run(tmp_path / name).checkpoints()[-1] for name in ("whole", "parts")
+    ]
     torch.testing.assert_close(*(load_file(end / "adapter_model.safetensors") for end in ends))
     assert [point.steps for point in checkpoints.Description.read(ends[1]).history] == [0, 2, 4]
 
 
 def test_a_run_means_its_best_checkpoint_on_val(warm, tmp_path):
-    (source,) = checkpoints.checkpoints(warm)
+    (source,) = checkpoints.training_run(warm).checkpoints()
     about = checkpoints.Description.read(source)
-    (tmp_path / "training.json").write_text("{}")
+    (tmp_path / "training.json").write_text('{"format": 1}')
     for steps, score in [(1, 0.2), (2, 0.9), (3, 0.9), (4, 0.5)]:
         point = about.history[-1].model_copy(
             update={"steps": steps, "val": {"a": {"score": score}}}
         )
         written = shutil.copytree(source, tmp_path / ".new")
-        checkpoints.keep_checkpoint(
-            tmp_path, written, about.model_copy(update={"history": (point,)})
+        checkpoints.training_run(tmp_path).keep(
+            written, about.model_copy(update={"history": (point,)})
         )
-    third, fourth = checkpoints.checkpoints(tmp_path)
+    third, fourth = checkpoints.training_run(tmp_path).checkpoints()
     assert (third.name[-1], fourth.name[-1]) == ("3", "4")
     assert checkpoints.find_checkpoint(str(tmp_path)) == third
 
@@ -303,7 +307,7 @@ def test_a_bad_config_gets_one_message_and_leaves_no_run(tiny, tmp_path, text, m
 
 def test_a_failed_write_keeps_the_earlier_checkpoints(warm, tmp_path, monkeypatch):
     run = shutil.copytree(warm, tmp_path / "run")
-    before = checkpoints.checkpoints(run)
+    before = checkpoints.training_run(run).checkpoints()
 
     def full(*_, **__):
         raise RuntimeError("file write failed")
@@ -311,8 +315,8 @@ def test_a_failed_write_keeps_the_earlier_checkpoints(warm, tmp_path, monkeypatc
     monkeypatch.setattr(torch, "save", full)
     result = command("--resume", "--out", run, "--steps", 21)
     assert (result.exit_code, "can't write in" in result.stderr) == (2, True), result.output
-    assert checkpoints.checkpoints(run) == before
-    assert not checkpoints.scratch_folder(run).exists()
+    assert checkpoints.training_run(run).checkpoints() == before
+    assert not checkpoints.training_run(run).scratch.exists()
 
 
 def test_no_folder_is_overwritten(warm, tmp_path):
@@ -346,6 +350,6 @@ def test_a_preset_trains_the_tiny_model(tiny, tmp_path, preset):
     values = gridnav.read_config(preset)
     values |= {"model": str(tiny), "steps": 1, "validation": {"episodes": 1}, "device": "cpu"}
     values["env"]["max_turns"] = 2
-    values["data"]["episodes"] = 8
+    values["data"]["episodes"] = 12
     values["agent"] = values.get("agent", AGENT) | {"max_tokens": 2}
     assert train(TuningConfig.parse(values), tmp_path).name.endswith("1")

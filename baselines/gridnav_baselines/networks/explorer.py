@@ -12,7 +12,9 @@ from gridnav_baselines.networks.paths import move_totals
 from gridnav_baselines.networks.planner import Chooser, MoveCost
 
 _INPUTS = [channel for channel in range(8) if channel != Channel.AGENT]
-_GUESS_LIMIT = 2.5  # on a log cost, so that no guess ever outweighs a wall
+# Dearer guesses also make the policy surer of itself. If they learn as fast as the wall's cost and
+# the sharpness, they run to their limit for that reason alone, and it explores like a greedy DFS.
+_PACE, _GUESS_PACE = 20.0, 0.2
 
 
 class Explorer(Network):
@@ -27,8 +29,8 @@ class Explorer(Network):
     def __init__(self, config: NetworkConfig, shape: tuple[int, int]) -> None:
         super().__init__(config, shape)
         width = config.width
-        self.cost = MoveCost()
-        self.chooser = Chooser()
+        self.cost = MoveCost(_PACE)
+        self.chooser = Chooser(_PACE)
         self.trunk = nn.Sequential(
             nn.Conv2d(len(_INPUTS) + 2, width, 3, padding=1),
             nn.ReLU(),
@@ -49,7 +51,8 @@ class Explorer(Network):
         odd = inputs.new_zeros((count, height, width, 2))
         odd[:, 1::2, :, 0] = odd[:, :, 1::2, 1] = 1
         planes = torch.cat([inputs[..., _INPUTS], odd], dim=-1).float().permute(0, 3, 1, 2)
-        guesses = _GUESS_LIMIT * self.guess(self.trunk(planes).permute(0, 2, 3, 1)).tanh()
+        # Log costs within -1 and 1, so that no guess ever outweighs a wall.
+        guesses = (_GUESS_PACE * self.guess(self.trunk(planes).permute(0, 2, 3, 1))).tanh()
 
         blocked, seen = inputs[..., :4], inputs[..., Channel.VISIBLE]
         rim = nn.functional.pad(seen, (1, 1, 1, 1))

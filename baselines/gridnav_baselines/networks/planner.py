@@ -8,18 +8,20 @@ from gridnav_baselines.config import NetworkConfig
 from gridnav_baselines.networks.base import FieldNetwork
 from gridnav_baselines.networks.paths import move_totals
 
-_LOG_COST_LIMIT = 8.0
+_LOG_COST_LIMIT = 16.0
 
 
 class MoveCost(nn.Module):
     """A move's log cost from its own blocked flag, in units of the cheaper kind of move.
 
     The four directions share it, since separate costs train unstably. It starts nearly flat, so
-    an untrained planner walks at the goal as if there were no walls.
+    an untrained planner walks at the goal as if there were no walls. `pace` multiplies how
+    fast it learns.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, pace: float = 1.0) -> None:
         super().__init__()
+        self._pace = pace
         output = nn.Linear(16, 1, bias=False)
         nn.init.normal_(output.weight, std=0.001)
         self.layers = nn.Sequential(nn.Linear(1, 16), nn.Tanh(), output)
@@ -27,21 +29,22 @@ class MoveCost(nn.Module):
 
     def forward(self, blocked: Tensor) -> Tensor:
         free, wall = self.layers(self.flags)[:, 0]
-        gap = (wall - free).clamp(-2 * _LOG_COST_LIMIT, 2 * _LOG_COST_LIMIT)
+        gap = (self._pace * (wall - free)).clamp(-_LOG_COST_LIMIT, _LOG_COST_LIMIT)
         return torch.where(blocked > 0, gap.relu(), (-gap).relu())
 
 
 class Chooser(nn.Module):
     """Logits that fall with how much more a move costs in all than the best one."""
 
-    def __init__(self) -> None:
+    def __init__(self, pace: float = 1.0) -> None:
         super().__init__()
+        self._pace = pace
         self.log_sharpness = nn.Parameter(torch.zeros(()))
 
     def forward(self, totals: Tensor) -> tuple[Tensor, Tensor]:
         """The logits, and for a value head the logarithm of the least cost."""
         best = totals.min(-1, keepdim=True).values
-        logits = -self.log_sharpness.exp() * torch.log1p(totals - best).float()
+        logits = -(self._pace * self.log_sharpness).exp() * torch.log1p(totals - best).float()
         return logits, torch.log1p(best.detach()).float()
 
 
