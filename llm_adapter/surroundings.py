@@ -21,18 +21,17 @@ class Surroundings:
             self._visits[places.position] += 1
             self._last = places.position
         if self._compact:
-            return self.sketch(places)
+            return "\n".join(self.way(places, move) for move in places.open)
         notes = [f"{move} {self._note(there)}" for move, there in places.destinations.items()]
         return "\n".join([places.text, *notes])
 
-    def sketch(self, places: gridnav.Places) -> str:
-        """Whether each move is open, and whether it leads nearer the goal by rows and columns."""
-        lines = []
-        for move, there in places.destinations.items():
-            nearer = _gap(there, places.goal) < _gap(places.position, places.goal)
-            way = f"{self._note(there)} {'nearer' if nearer else 'farther'}"
-            lines.append(f"{move} {way if move in places.open else 'wall'}")
-        return "\n".join(lines)
+    def way(self, places: gridnav.Places, move: str) -> str:
+        """A move in a few words: where it leads, and whether that is nearer the goal."""
+        if move not in places.open:
+            return f"{move} wall"
+        there = places.destinations[move]
+        nearer = _gap(there, places.goal) < _gap(places.position, places.goal)
+        return f"{move} {self._note(there)} {'nearer' if nearer else 'farther'}"
 
     def _note(self, there: tuple[int, int]) -> str:
         return _VISITS[min(self._visits[there], len(_VISITS) - 1)] if self._notes else "open"

@@ -101,7 +101,9 @@ class _Reasons(gridnav.Policy):
         self._surroundings = Surroundings(notes=bool(options.notes), compact=True)
 
     def act(self, turns: Sequence[gridnav.Turn]) -> list[gridnav.Decision]:
-        self.text = self._surroundings.observe(turns[0].observation)
+        places = turns[0].observation
+        self._surroundings.observe(places)
+        self.text = "\n".join(self._surroundings.way(places, move) for move in places.destinations)
         return [gridnav.Decision(kind="unusable")]
 
 

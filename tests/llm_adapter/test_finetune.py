@@ -14,6 +14,7 @@ from safetensors.torch import load_file
 
 import gridnav
 from gridnav.cli import main
+from gridnav.evaluation.comparison import Entrant
 from llm_adapter.backends.backend import Reply
 from llm_adapter.backends.prefix_cache import PrefixCache
 from llm_adapter.finetune import checkpoints
@@ -353,3 +354,15 @@ def test_a_preset_trains_the_tiny_model(tiny, tmp_path, preset):
     values["data"]["episodes"] = 12
     values["agent"] = values.get("agent", AGENT) | {"max_tokens": 2}
     assert train(TuningConfig.parse(values), tmp_path).name.endswith("1")
+
+
+def test_the_shipped_adapter_plays_and_its_untrained_self_gets_the_same_prompts():
+    about = checkpoints.Description.read(checkpoints.SHIPPED)
+    assert TuningConfig.parse(about.config) == TuningConfig.parse(gridnav.read_config("llm-sft"))
+    tuned, untrained = (
+        Entrant.parse(entry).policies[0]
+        for entry in gridnav.read_config("local-view")["agents"][-2:]
+    )
+    assert tuned.options == untrained.options
+    task = gridnav.MazeTask("easy", episodes=3, split="val", view="local", max_turns=30)
+    assert gridnav.evaluate(tuned, task).summary()["reached_goal"] == 1

@@ -22,15 +22,15 @@ def prompts(tmp_path, moves, view="local", **options):
     return seen
 
 
-def test_compact_tells_walls_and_which_way_the_goal_lies(tmp_path):
+def test_compact_tells_the_open_moves_and_which_way_the_goal_lies(tmp_path):
     _, second = prompts(tmp_path, ["RIGHT", "RIGHT"], compact=True)
-    assert second == "UP wall\nDOWN wall\nLEFT open farther\nRIGHT open nearer"
+    assert second == "LEFT open farther\nRIGHT open nearer"
 
 
 def test_notes_count_arrivals_and_not_turns(tmp_path):
     moves = ["UP", "nothing", *["RIGHT", "LEFT"] * 4]
     seen = prompts(tmp_path, moves, compact=True, notes=True)
-    assert [text.splitlines()[2] for text in seen[3::2]] == [
+    assert [text.splitlines()[0] for text in seen[3::2]] == [
         f"LEFT {word} farther" for word in ("once", "twice", "often", "often")
     ]
 
