@@ -11,7 +11,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 import gridnav
-from gridnav.evaluation.statistics import estimate
+from gridnav.evaluation.sample import Sample
 from gridnav.training.monitor import draw_curve
 from gridnav_baselines.agents import SHIPPED
 from gridnav_baselines.weights_format import read_description, training_run
@@ -40,7 +40,7 @@ def cell(spec, task):
         run = gridnav.evaluate(spec, task)
     except gridnav.GridnavError:
         return "too large"
-    intervals = [estimate(run, score) for score in ("reached_goal", "path_efficiency")]
+    intervals = [Sample.of([run]).estimate(score) for score in ("reached_goal", "path_efficiency")]
     return "<br>".join(f"{one.mean:.3f} [{one.low:.3f}, {one.high:.3f}]" for one in intervals)
 
 
@@ -57,8 +57,8 @@ def main(runs):
             row(f"`{name}`", *(cell(spec, task) for task in tasks))
 
     print("\n### Training\n")
-    row("Weights", "Seed", "Env steps", "Seconds", "Untrained success on `val`")
-    row(*["---"] * 5)
+    row("Weights", "Seed", "Env steps", "Seconds", "CPU seconds", "Untrained success on `val`")
+    row(*["---"] * 6)
     figure = Figure(figsize=(12, 2.9 * -(-len(folders) // 4)), layout="constrained")
     for number, (name, folder) in enumerate(folders.items(), 1):
         description = read_description(folder)
@@ -71,6 +71,7 @@ def main(runs):
             description.config.seed,
             f"{last.steps:,}",
             f"{last.seconds:.0f}",
+            f"{last.cpu_seconds:.0f}",
             untrained,
         )
         axes = figure.add_subplot(-(-len(folders) // 4), 4, number, title=name)

@@ -84,7 +84,7 @@ class Person(Policy):
         moves = memory.briefing.setting.moves
         rows = draw(tensor, moves, self.text_style).encode().split()
         here, goal = locate(tensor, AGENT), locate(tensor, GOAL)
-        told = feedback(*memory.last, tensor) if memory.last else ""
+        told = feedback(memory.last[0], memory.last[1], tensor) if memory.last else ""
         where = f"You (@) are at {here}, and the goal (G) is at {goal}."
         status = f"Turn {memory.turns:,} of {memory.briefing.max_turns:,}. {where}"
         frame = Frame(

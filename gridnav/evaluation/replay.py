@@ -71,8 +71,8 @@ def _replay(options: EnvOptions, records: Sequence[Record]) -> Iterator[list[Wal
     for game, (maze, record) in enumerate(zip(mazes, records, strict=True)):
         world.load(game, maze)
         for number, seat in enumerate(record.seats):
-            decided = zip(seat.choices, seat.kinds, strict=False)
-            numbers = [ACTION_NUMBERS.get(choice or kind, STAY) for choice, kind in decided]
+            pairs = zip(seat.choices, seat.kinds, strict=False)
+            numbers = [ACTION_NUMBERS.get(choice or kind, STAY) for choice, kind in pairs]
             actions[: len(numbers), game, number] = numbers
 
     state = world.state

@@ -1,0 +1,79 @@
+"""What a release promises: its public surface stays, and what users stored with it opens whole.
+
+Files under stored/ are never made again. A new format gets a new folder beside the old.
+"""
+
+import json
+import runpy
+import shutil
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import gridnav
+from gridnav.cli import main
+from gridnav_baselines.config import TrainingConfig
+from llm_adapter.finetune.config import TuningConfig
+
+HERE = Path(__file__).parent
+
+
+@pytest.fixture
+def stored(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(HERE / "stored" / "format-1", tmp_path / "stored"))
+
+
+def gridnav_command(*arguments):
+    result = CliRunner().invoke(main, arguments)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+def test_the_public_surface_is_the_listed_one():
+    """A line may be added to public.txt. None may change or go."""
+    surface = runpy.run_path(str(HERE / "public_surface.py"))["surface"]()
+    assert surface == (HERE / "public.txt").read_text().splitlines()
+
+
+def test_stored_runs_give_the_rows_that_they_gave(stored):
+    rows = json.loads(Path("rows.json").read_text())
+    assert set(rows) == {path.parent.as_posix() for path in Path("runs").rglob("run.json")}
+    for folder, row in rows.items():
+        summary = gridnav.Run.load(folder).summary()
+        assert {key: summary[key] for key in row} == row
+
+
+def test_stored_transcripts_reach_the_report(stored):
+    reply = gridnav.Run.load("runs/llm").transcript(0)[0][0][-1]
+    assert reply == {"role": "assistant", "content": "The way down looks open. #DOWN#"}
+    gridnav_command("report", "runs")
+    assert "The way down looks open." in Path("runs/report.html").read_text()
+
+
+def test_a_stored_run_resumes_from_its_stored_config(stored):
+    before = {path: path.read_bytes() for path in Path("runs/solo").rglob("episodes.jsonl")}
+    rows = json.loads(
+        gridnav_command("compare", "solo.toml", "--episodes=3", "--out=runs/solo", "--json")
+    )
+    assert [row["episodes"] for row in rows] == [3] * len(before)
+    for path, lines in before.items():
+        assert path.read_bytes().startswith(lines)
+        assert path.read_bytes().count(b"\n") == 3
+
+
+@pytest.mark.parametrize("kind", ["planner", "conv", "cnn", "explorer", "team"])
+def test_stored_weights_make_the_moves_that_they_made(stored, kind):
+    played = json.loads(Path("moves.json").read_text())[kind]
+    run = gridnav.evaluate(f"rllib:weights/{kind}", gridnav.MazeTask(**played["task"]))
+    assert [[seat.choices for seat in record.seats] for record in run.records] == played["moves"]
+
+
+def test_stored_training_configs_are_taken(stored):
+    for name, model in [
+        ("ppo-conv", TrainingConfig),
+        ("dqn", TrainingConfig),
+        ("llm-sft", TuningConfig),
+    ]:
+        values = gridnav.read_config(f"{name}.toml")
+        assert model.parse(values).steps == values["steps"]
