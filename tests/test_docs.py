@@ -37,3 +37,21 @@ def test_a_pages_examples(page, tmp_path, monkeypatch, capsys):
         elif language == "toml":
             assert [Entrant.parse(one) for one in Comparison.parse(tomllib.loads(source)).agents]
         printed = capsys.readouterr().out
+
+
+def test_the_readmes_example(capsys):
+    (source,) = re.findall(r"```python\n(.*?)```", (DOCS.parent / "README.md").read_text(), re.S)
+    exec(source, {})
+    assert capsys.readouterr().out == "0.0\n"
+
+
+@pytest.mark.parametrize("page", [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))])
+def test_a_pages_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
+            assert anchor in [
+                re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings
+            ]

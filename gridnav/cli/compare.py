@@ -43,7 +43,8 @@ def compare(
 
     \b
     Agents: random, bfs, astar, dfs, wall-follower, cooperative; ppo, dqn, ppo-conv, dqn-conv,
-    ppo-explorer, ppo-team; rllib:PATH; hf:MODEL; openai:MODEL,base_url=URL; py:module:factory
+    ppo-explorer, ppo-team, llm-tuned; rllib:PATH; hf:MODEL; openai:MODEL,base_url=URL;
+    py:module:factory
     """
     gc.set_threshold(50_000)  # records pile up and hold no cycles, so frequent sweeps find nothing
     from gridnav.cli.comparing import run_comparison
