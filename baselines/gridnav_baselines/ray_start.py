@@ -3,6 +3,8 @@
 import contextlib
 import logging
 import os
+import socket
+import urllib.parse
 from collections.abc import Iterator
 from typing import Any
 
@@ -55,8 +57,13 @@ def start_ray(address: str | None = None, **options: Any) -> None:
     hook = {"worker_process_setup_hook": f"{__name__}.set_up_worker"}
     options["runtime_env"] = hook | options.get("runtime_env", {})
     try:
+        if ":" in address:  # Ray would go on trying for many minutes
+            where = urllib.parse.urlsplit(address if "//" in address else f"//{address}")
+            socket.create_connection((where.hostname, where.port or 0), timeout=10).close()
+        elif address not in ("local", "auto"):
+            raise ValueError("an address is HOST:PORT, auto or local")
         ray.init(address, **{"logging_level": logging.ERROR, **options})
-    except (ConnectionError, ValueError) as error:
+    except (OSError, ValueError) as error:
         raise gridnav.GridnavError(f"can't reach Ray at {address}: {error}") from None
 
 

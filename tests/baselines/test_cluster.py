@@ -2,13 +2,16 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
 import gridnav
+from gridnav.cli import main
 from gridnav_baselines.ray_start import guard_ray, stay_on_loopback
 from rl_runs import run_script
 
@@ -102,3 +105,12 @@ def test_training_samples_on_the_cluster(address, tmp_path):
     assert json.loads((tmp_path / "run/training.json").read_text())["config"]["env_runners"] == 2
     task = gridnav.MazeTask("hard", episodes=20, split="val")
     assert gridnav.evaluate(f"rllib:{tmp_path / 'run'}", task).summary()["reached_goal"] >= 0.9
+
+
+def test_an_address_with_no_cluster_is_refused(tmp_path):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))  # ours, and not listening
+        for wrong in (f"127.0.0.1:{unused.getsockname()[1]}", "127.0.0.1"):
+            arguments = ["compare", "--agent=bfs", "--episodes=1", f"--ray-address={wrong}"]
+            result = CliRunner().invoke(main, arguments)
+            assert (result.exit_code, f"can't reach Ray at {wrong}" in result.stderr) == (2, True)
