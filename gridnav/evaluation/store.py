@@ -18,6 +18,7 @@ from gridnav.evaluation.records import FORMAT, Header, Record, Transcript
 from gridnav.files import lock_folder, read_versioned, write_atomically, writing
 
 HEADER, EPISODES = "run.json", "episodes.jsonl"
+_TRANSCRIPT = pydantic.TypeAdapter(Transcript)
 
 
 def find_runs(folder: Path) -> list[Path]:
@@ -124,12 +125,11 @@ def read_transcript(folder: Path, index: int) -> Transcript | None:
     """An episode's transcript, if it has one."""
     path = _transcript_path(folder, index)
     try:
-        transcript: Transcript = json.loads(path.read_bytes())
+        return _TRANSCRIPT.validate_python(json.loads(path.read_bytes()))
     except FileNotFoundError:
         return None
     except (OSError, ValueError, RecursionError) as error:
-        raise GridnavError(f"{path} is damaged: {error}") from None
-    return transcript
+        raise GridnavError(f"{path} is damaged: {_cause(error)}") from None
 
 
 def differences(first: Any, second: Any, path: str = "") -> list[tuple[str, Any, Any]]:

@@ -170,3 +170,12 @@ def test_a_second_writer_is_refused_and_a_reader_is_not(tmp_path):
     seen = []
     evaluate("bfs", task(3), out=tmp_path, on_episode=intrude)
     assert seen == [1, 2, 3]
+
+
+@pytest.mark.parametrize("text", ["[[[", "{}", '[["hello"]]', "[[[1]]]"])
+def test_a_damaged_transcript_is_reported(tmp_path, text):
+    run = gridnav.evaluate("bfs", gridnav.MazeTask("easy", episodes=1), out=tmp_path)
+    (tmp_path / "transcripts").mkdir()
+    (tmp_path / "transcripts/000000.json").write_text(text)
+    with pytest.raises(gridnav.GridnavError, match=r"000000\.json is damaged"):
+        run.transcript(0)
