@@ -17,6 +17,15 @@ def blank_results(games: int) -> Results:
 
 
 @kernel
+def all_below(actions: Array, count: int) -> bool:
+    """Whether every action is from 0 to `count` - 1."""
+    fine = True
+    for action in actions.ravel():
+        fine &= (action >= 0) & (action < count)
+    return fine
+
+
+@kernel
 def report(seats: Array, results: Results, first: int, last: int) -> None:
     """Copy out how each game's last turn went."""
     numbers, flags, optimal_steps = results

@@ -21,6 +21,7 @@ from gridnav.limits import MAX_ENVS
 from gridnav.maze.kernel import Array
 
 _Shown = tuple[Array, Array, batch.Results]  # observations, masks and the rest
+_SCORE_MASKS = tuple(f"_{name}" for name in SCORES)
 
 
 class MazeVectorEnv(VectorEnv[Array, Array, Array]):
@@ -50,12 +51,13 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
         self.single_action_space = spaces.Discrete(self._world.num_actions)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
-        cores: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
-        self._threads = min(threads, num_envs, cores)
+        self._cores: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+        self._threads = min(threads, num_envs, self._cores)
         if self._threads > 1:
             # Starting Numba's pool resets the caller's OpenMP thread count, which is torch's too.
             with ThreadPoolExecutor(1) as elsewhere:
                 elsewhere.submit(numba.get_num_threads).result()
+        self._everyone = np.ones(num_envs, bool)
         self._started = False
 
     def reset(
@@ -89,16 +91,15 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
         observations, info = self._show(observations, masks, results)
         numbers, flags, _ = results
         if np.count_nonzero(flags):
-            done = flags[0] | flags[1]
-            for row, name in enumerate(SCORES, 1):
-                info[name], info[f"_{name}"] = numbers[row], done
+            info.update(zip(SCORES, numbers[1:], strict=True))
+            info.update(dict.fromkeys(_SCORE_MASKS, flags[0] | flags[1]))
         return observations, numbers[0], flags[0], flags[1], info
 
     def _take(self, actions: Array) -> None:
         world = self._world
         if actions.shape == (self.num_envs,) and actions.dtype.kind in "iu":
             world.actions[:, 0] = actions
-            if world.actions.view(np.uint64).max() < world.num_actions:  # negatives turn huge
+            if batch.all_below(world.actions, world.num_actions):
                 return
         raise GridnavError(
             f"actions must be {self.num_envs} integers from 0 to {world.num_actions - 1}"
@@ -118,7 +119,9 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
         if self._threads == 1:
             engine.step(*arguments, 0, self.num_envs)
             batch.report(world.state.seats, results, 0, self.num_envs)
-        else:
+        elif self._threads == self._cores:
+            batch.step_on_threads(*arguments, results, self._threads)
+        else:  # the pool's other threads would spin
             before = numba.get_num_threads()
             numba.set_num_threads(self._threads)
             try:
@@ -137,7 +140,7 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
     ) -> tuple[Array, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
-        everyone = np.ones(self.num_envs, bool)
+        everyone = self._everyone.copy()
         return observations[:, 0], {
             "action_mask": masks[:, 0],
             "_action_mask": everyone,
