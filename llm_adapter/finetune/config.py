@@ -26,6 +26,7 @@ class Data(gridnav.Options):
     episodes: int = Field(default=200, ge=1, le=1_000_000)
     teacher: str | None = None
     distinct: bool = False
+    read_picture: bool = False
 
 
 class Lora(gridnav.Options):
@@ -65,8 +66,9 @@ class TuningConfig(gridnav.Options):
         if (self.data.teacher is None) != (self.method == "grpo"):
             need = "takes no" if self.data.teacher else "needs a"
             raise ValueError(f"the method {self.method} {need} data.teacher")
-        if self.data.distinct and self.method != "sft":
-            raise ValueError("data.distinct is for sft only")
+        for key in ("distinct", "read_picture"):
+            if getattr(self.data, key) and self.method != "sft":
+                raise ValueError(f"data.{key} is for sft only")
         if "reward" in self.env and self.method != "grpo-turn":
             raise ValueError("env.reward is for grpo-turn only; grpo uses the standard score")
         if self.env.get("num_agents", 1) != 1:
@@ -91,6 +93,16 @@ class TuningConfig(gridnav.Options):
             raise gridnav.GridnavError(
                 f"agent: {self.method} needs one call a turn, as in basic and react1; "
                 f"train {options.strategy} with grpo"
+            )
+        if self.data.read_picture and (
+            options.strategy != "react1"
+            or options.compact
+            or options.neighbours
+            or self.env.get("view", "full") != "full"
+        ):
+            raise gridnav.GridnavError(
+                "data.read_picture needs the strategy react1 and the full view's picture, "
+                "without compact or neighbours"
             )
         # The wording is spelled out, so that the adapter outlives a change of the defaults.
         return STRATEGIES[options.strategy].settle(options)  # type: ignore[return-value]

@@ -11,10 +11,10 @@ import gymnasium
 import gridnav
 from llm_adapter.backends.backend import Backend, Message, Reply, Request
 from llm_adapter.backends.tools_as_text import plain_messages
-from llm_adapter.finetune.config import TuningConfig
+from llm_adapter.finetune.config import Data, TuningConfig
+from llm_adapter.finetune.reasoning import Reasoner
 from llm_adapter.options import AgentOptions
 from llm_adapter.policy import LanguagePolicy
-from llm_adapter.surroundings import Surroundings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,7 +62,7 @@ def lessons(config: TuningConfig, options: AgentOptions) -> list[Lesson]:
     found = [
         lesson
         for maze, record in zip(task.mazes, run.records, strict=True)
-        for lesson in _replay(env, maze, record.seats[0].choices, options)
+        for lesson in _replay(env, maze, record.seats[0].choices, options, config.data)
     ]
     if not found:
         raise gridnav.GridnavError(f"the teacher {config.data.teacher} made no move to learn from")
@@ -70,12 +70,13 @@ def lessons(config: TuningConfig, options: AgentOptions) -> list[Lesson]:
 
 
 def _replay(
-    env: Any, maze: gridnav.Maze, choices: Sequence[str | None], options: AgentOptions
+    env: Any, maze: gridnav.Maze, choices: Sequence[str | None], options: AgentOptions, data: Data
 ) -> Iterator[Lesson]:
     """Play the teacher's moves through the model's own policy, which so makes every prompt."""
     prompter = _Prompter()
     player = gridnav.Player(LanguagePolicy(prompter, options), env.setting)
-    reasoner = gridnav.Player(reasons := _Reasons(options), env.setting)
+    reasons = Reasoner(notes=bool(options.notes), read_picture=data.read_picture)
+    reasoner = gridnav.Player(reasons, env.setting)
     observation, _ = env.reset(options={"maze": maze})
     actions: list[int] = []
     for choice in filter(None, choices):  # a turn without a move left the teacher where it was
@@ -89,22 +90,6 @@ def _replay(
         )
         actions.append(action)
         observation, *_ = env.step(action)
-
-
-class _Reasons(gridnav.Policy):
-    """Reads off the four neighbours, as the reasoning before a move."""
-
-    encoding = "places"
-    text = ""
-
-    def __init__(self, options: AgentOptions) -> None:
-        self._surroundings = Surroundings(notes=bool(options.notes), compact=True)
-
-    def act(self, turns: Sequence[gridnav.Turn]) -> list[gridnav.Decision]:
-        places = turns[0].observation
-        self._surroundings.observe(places)
-        self.text = "\n".join(self._surroundings.way(places, move) for move in places.destinations)
-        return [gridnav.Decision(kind="unusable")]
 
 
 def _distinct(found: Sequence[Lesson]) -> list[Lesson]:

@@ -284,6 +284,44 @@ def test_the_export_is_a_chat_a_line(tmp_path):
     assert "exists" in command("--export", path).stderr
 
 
+@pytest.mark.parametrize("moves", ["tile", "cell"])
+def test_the_teacher_reads_the_picture_by_its_columns(tiny, tmp_path, moves):
+    (tmp_path / "maze.txt").write_text("#######\n#S..#G#\n#.#.#.#\n#.#...#\n#######")
+    settings = config(
+        tiny,
+        env={"mazes": [str(tmp_path / "maze.txt")], "moves": moves},
+        agent={"strategy": "react1", "spaced": True},
+        data={"teacher": "bfs", "read_picture": True},
+    )
+    assert lessons(settings, settings.agent_options())[0].reply.splitlines() == [
+        "row # @ .",
+        *("1 @ . .", "2 . # #", "3 . . .", "4 # # .", "5 G . ."),
+        "column # @ .",
+        *("UP wall", "DOWN open farther", "LEFT wall", "RIGHT open nearer"),
+        "#RIGHT#",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("agent", "view"),
+    [
+        ({"strategy": "basic"}, "full"),
+        ({"compact": True}, "full"),
+        ({"neighbours": True}, "full"),
+        ({}, "local"),
+    ],
+)
+def test_a_picture_that_the_model_is_not_shown_is_not_read(tiny, agent, view):
+    settings = config(
+        tiny,
+        env={"view": view},
+        agent={"strategy": "react1"} | agent,
+        data={"teacher": "bfs", "read_picture": True},
+    )
+    with pytest.raises(gridnav.GridnavError, match="read_picture needs"):
+        settings.agent_options()
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
