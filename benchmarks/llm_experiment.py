@@ -121,7 +121,7 @@ def tiers(view):
     else:
         trained = [one for one in list(models(view).items())[2:] if is_trained(one[1][0])]
         best = dict(sorted(trained, key=lambda one: -merit(one[1][0]))[:1])
-        episodes = (1000, 10, 10)
+        episodes = (20, 20, 20)
     tasks = [
         gridnav.MazeTask(tier, episodes=count, view=view)
         for tier, count in zip(("easy", "medium", "hard"), episodes, strict=True)
