@@ -15,6 +15,10 @@ from gridnav.errors import GridnavError, PolicyError, ServiceError
 Kind = Literal["choice", "unusable", "cut_off", "illegal", "give_up"]
 Message = dict[str, Any]
 
+# Options that change no episode's result, so that a run may be resumed with others.
+TRANSPORT = ("concurrency", "batch_size", "timeout", "max_retries", "api_key_env")
+PRICES = ("input_price", "cached_input_price", "output_price")
+
 _Result = TypeVar("_Result")
 _WITHOUT_A_CHOICE = get_args(Kind)[1:]
 

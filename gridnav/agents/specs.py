@@ -1,16 +1,13 @@
 """Agent specs, `KIND[:TARGET][,key=value]...`, and the policies that they name."""
 
-import hashlib
-import importlib
 import json
 import re
-import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from gridnav.agents.cooperative import Cooperative
+from gridnav.agents.own import import_policy
 from gridnav.agents.policy import Policy
 from gridnav.agents.reflexes import LeastVisited, NoTurningBack, RandomOpen, WallFollower
 from gridnav.agents.search import AStar, BreadthFirst, DepthFirst
@@ -30,8 +27,6 @@ _WALKERS: dict[str, type[Walker]] = {
     "no-turning-back": NoTurningBack,
     "least-visited": LeastVisited,
 }
-# Options that change no episode's result, so that a run may be resumed with others.
-_TRANSPORT = ("concurrency", "batch_size", "timeout", "max_retries", "api_key_env")
 _FORM = "an agent is KIND[:TARGET][,key=value]..., such as bfs or openai:MODEL,strategy=react2"
 
 
@@ -96,7 +91,7 @@ def make_policy(spec: str | AgentSpec, **options: Any) -> Policy:
     spec = AgentSpec.parse(spec) if isinstance(spec, str) else spec
     spec = AgentSpec(spec.kind, spec.target, {**spec.options, **options})
     if spec.kind == "py":
-        return _import_policy(spec)
+        return import_policy(spec.target, spec.options)
     if spec.kind == "random" or spec.kind in _WALKERS:
         if spec.target or spec.options:
             given = f"option {next(iter(spec.options))!r:.80}" if spec.options else "target"
@@ -108,35 +103,3 @@ def make_policy(spec: str | AgentSpec, **options: Any) -> Policy:
         raise GridnavError(unknown("agent", spec.kind, ["random", *_WALKERS, *installed, "py"]))
     policy: Policy = load_plugin("agents", spec.kind)(spec)
     return policy
-
-
-def _import_policy(spec: AgentSpec) -> Policy:
-    module, _, name = spec.target.partition(":")
-    module = module.removesuffix(".py")
-    if not module or not name:
-        raise GridnavError("name your own agent as py:module:factory, such as py:my_agent:make")
-    if (folder := str(Path.cwd())) not in sys.path:
-        sys.path.append(folder)  # a console script, unlike `python`, doesn't look here
-    try:
-        factory = getattr(importlib.import_module(module), name)
-        ready = isinstance(factory, Policy) and not spec.options
-        policy = factory if ready else factory(**spec.options)
-    except Exception as error:
-        raise GridnavError(f"py:{spec.target} failed: {type(error).__name__}: {error}") from error
-    if not isinstance(policy, Policy):
-        raise GridnavError(
-            f"py:{spec.target} gave {policy!r:.80}, not a gridnav.Policy; "
-            "wrap a plain function with gridnav.Policy.from_function"
-        )
-    # A digest, since an option might be a key. It keeps other options from resuming this run.
-    options = json.dumps(lasting_options(spec.options), default=str).encode()
-    policy._origin = {
-        "factory": f"{module}:{name}",
-        "options": hashlib.sha256(options).hexdigest()[:16],
-    }
-    return policy
-
-
-def lasting_options(options: Mapping[str, Any]) -> dict[str, Any]:
-    """The options that can change a result, in a fixed order."""
-    return {key: options[key] for key in sorted(options) if key not in _TRANSPORT}

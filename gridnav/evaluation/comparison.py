@@ -10,8 +10,9 @@ from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
+from gridnav.agents.own import lasting_options
 from gridnav.agents.policy import Policy
-from gridnav.agents.specs import AgentSpec, lasting_options, make_policy
+from gridnav.agents.specs import AgentSpec, make_policy
 from gridnav.config import Options, unknown
 from gridnav.envs.options import View
 from gridnav.errors import GridnavError

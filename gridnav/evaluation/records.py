@@ -5,12 +5,21 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from gridnav.agents.policy import Kind, Message, Usage
+from gridnav.maze.recipe import Recipe
 
 FORMAT = 1
 
 # For each seat, for each decision, the messages that were new then. The last entry follows the
 # final observation.
 Transcript = list[list[list[Message]]]
+
+
+def with_default_settings(task: dict[str, Any]) -> dict[str, Any]:
+    """A task's description, with the default of each setting that is newer than the run."""
+    if task["game"] != "maze" or "maze_sizes" not in task:
+        return task
+    defaults = Recipe().model_dump()
+    return task | {key: defaults[key] for key in defaults if key not in task}
 
 
 class Header(BaseModel):
@@ -34,7 +43,7 @@ class Header(BaseModel):
     def _names_its_game(cls, task: dict[str, Any]) -> dict[str, Any]:
         if not isinstance(task.get("game"), str):
             raise ValueError('a task\'s description names its game under "game"')
-        return task
+        return with_default_settings(task)
 
 
 class SeatRecord(BaseModel):

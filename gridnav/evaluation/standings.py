@@ -54,6 +54,11 @@ class Cell:
         unplayed = sum(max(0, run.header.episodes - len(run.records)) for run in self.runs)
         return causes + Counter({"not played yet": unplayed})
 
+    @property
+    def complete(self) -> bool:
+        """Whether every episode has a result. If not, the mean of the others is no score."""
+        return not self.unfinished
+
 
 @dataclass
 class Standings:

@@ -13,6 +13,7 @@ from typing import Any
 import pydantic
 
 from gridnav.errors import GridnavError
+from gridnav.evaluation.identity import changes
 from gridnav.evaluation.metrics import episode_metrics
 from gridnav.evaluation.records import FORMAT, Header, Record, Transcript
 from gridnav.files import lock_folder, read_versioned, write_atomically, writing
@@ -132,21 +133,6 @@ def read_transcript(folder: Path, index: int) -> Transcript | None:
         raise GridnavError(f"{path} is damaged: {_cause(error)}") from None
 
 
-def differences(first: Any, second: Any, path: str = "") -> list[tuple[str, Any, Any]]:
-    """Where two JSON values differ: each key's path, and its value on either side."""
-    if isinstance(first, list) and isinstance(second, list) and len(first) == len(second) == 1:
-        return differences(first[0], second[0], path)
-    if isinstance(first, list) and isinstance(second, list) and len(first) == len(second):
-        first, second = dict(enumerate(first)), dict(enumerate(second))
-    if not (isinstance(first, dict) and isinstance(second, dict)):
-        return [] if first == second else [(path, first, second)]
-    return [
-        found
-        for key in first | second
-        for found in differences(first.get(key), second.get(key), f"{path}.{key}".lstrip("."))
-    ]
-
-
 def check_resumable(folder: Path, settings: Mapping[str, Any]) -> None:
     """Raise if the folder holds a run whose header differs in any of `settings`."""
     if not (folder / HEADER).exists():
@@ -154,8 +140,8 @@ def check_resumable(folder: Path, settings: Mapping[str, Any]) -> None:
             raise GridnavError(f"{folder} has {EPISODES} but no {HEADER}; choose another folder")
         return
     stored = read_header(folder).model_dump(include=set(settings))
-    if found := differences(stored, json.loads(json.dumps(settings))):
-        listed = "; ".join(f"{key} was {old!r} and is now {new!r}" for key, old, new in found[:8])
+    if found := changes(stored, json.loads(json.dumps(settings))):
+        listed = "; ".join(map(str, found[:8]))
         raise GridnavError(f"{folder} holds a run with other settings: {listed}. Use a new folder.")
 
 

@@ -28,8 +28,10 @@ class Reply:
     """A model's answer. `ending` is `overflow` if the prompt did not fit, and there is none.
 
     `tool_calls` are in OpenAI's format, and `extras` are further fields of the message, such as
-    its reasoning. Tokens are None if the back end doesn't count them. `token_ids` are the
-    tokens written, where the model runs in this process.
+    its reasoning. Tokens are None if the back end doesn't count them. Cached tokens are part of
+    the input, and reasoning tokens part of the output. `token_ids` are the tokens written, where
+    the model runs in this process. `error` is the server's own text, if the reply came as an
+    error. `prompt_truncated` says that the server dropped part of the prompt without telling.
     """
 
     text: str = ""
@@ -38,7 +40,11 @@ class Reply:
     ending: Literal["finished", "cut_off", "overflow"] = "finished"
     input_tokens: int | None = None
     output_tokens: int | None = None
+    cached_tokens: int | None = None
+    reasoning_tokens: int | None = None
     token_ids: Sequence[int] = ()
+    error: str = ""
+    prompt_truncated: bool = False
 
 
 class Backend(ABC):
@@ -57,6 +63,19 @@ class Backend(ABC):
     @abstractmethod
     def complete(self, requests: Sequence[Request]) -> list[Reply]:
         """One reply for each request. Raises gridnav.ServiceError in an outage."""
+
+    def as_sent(self, request: Request) -> dict[str, Any]:
+        """A request as the model would get it, with `messages` among its keys. Calls nobody."""
+        tools = {"tools": list(request.tools)} if request.tools else {}
+        return {"messages": list(request.messages), **tools}
+
+    def reply_limit(self) -> int | None:
+        """The most tokens that a reply can have, if that is known."""
+        return None
+
+    def status(self) -> str:
+        """A few words for the progress bar while calls are held up, and otherwise none."""
+        return ""
 
     def close(self) -> None:  # noqa: B027
         """Release what `load` took."""

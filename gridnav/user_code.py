@@ -1,0 +1,78 @@
+"""The user's own modules, named as `module:name`: importing them, and noticing an edit."""
+
+import ast
+import hashlib
+import importlib
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from gridnav.errors import GridnavError
+
+_OUR_PACKAGES = ("gridnav", "gridnav_baselines", "llm_adapter")
+
+
+def split_target(target: str) -> tuple[str, str]:
+    """The module and the name in `module:name`. Either is empty if it is missing."""
+    module, _, name = target.partition(":")
+    return module.strip().removesuffix(".py"), name.strip()
+
+
+def import_object(target: str) -> Any:
+    """What `module:name` names, from the working folder or from an installed package."""
+    module, name = split_target(target)
+    if not module or not name:
+        raise GridnavError(f"name your own code as py:module:name, not py:{target:.80}")
+    if (folder := str(Path.cwd())) not in sys.path:
+        sys.path.append(folder)  # a console script, unlike `python`, doesn't look here
+    try:
+        return getattr(importlib.import_module(module), name)
+    except Exception as error:
+        raise GridnavError(f"py:{target} failed: {type(error).__name__}: {error}") from error
+
+
+def source_digest(module: str) -> str | None:
+    """A digest of an imported module's code, and of the user's modules that it imports.
+
+    Comments and layout don't count. It is None for a module that has no source file.
+    """
+    file = getattr(sys.modules.get(module), "__file__", None) or ""
+    if not file.endswith(".py") or not Path(file).is_file():
+        return None
+    path = Path(file)
+    root = path.parents[module.count(".") + (path.name == "__init__.py")]
+    if root.name in ("site-packages", "dist-packages"):  # its neighbours are other people's
+        own = root / module.partition(".")[0]
+    else:
+        own = root
+    sources: dict[Path, str] = {}
+    waiting = [path]
+    while waiting:
+        if (path := waiting.pop()) not in sources:
+            try:
+                tree = ast.parse(path.read_bytes())
+            except (OSError, SyntaxError, ValueError) as error:
+                raise GridnavError(f"can't read {path}: {error}") from None
+            sources[path] = ast.unparse(tree)
+            waiting += [one for one in _imported(tree, path, root) if one.is_relative_to(own)]
+    code = "\0".join(sources[path] for path in sorted(sources))
+    return hashlib.sha256(code.encode(errors="replace")).hexdigest()[:16]
+
+
+def _imported(tree: ast.Module, path: Path, root: Path) -> Iterator[Path]:
+    """The files under `root` that a module's import statements name."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            base, names = root, [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            base = path.parents[node.level - 1] if node.level else root
+            names = [f"{node.module or ''}.{alias.name}".lstrip(".") for alias in node.names]
+        else:
+            continue
+        for parts in (name.split(".") for name in names):
+            if base == root and parts[0] in _OUR_PACKAGES:
+                continue
+            for depth in range(1, len(parts) + 1):
+                place = base.joinpath(*parts[:depth])
+                yield from filter(Path.is_file, (place / "__init__.py", Path(f"{place}.py")))
