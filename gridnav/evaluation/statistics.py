@@ -1,4 +1,4 @@
-"""Intervals and tests over independent units that hold uneven numbers of episodes.
+"""Intervals for a mean over independent units that hold uneven numbers of episodes.
 
 The intervals import nothing of SciPy's, which takes longer to load than a table takes to print.
 The tests hold them against SciPy's own, in the cases that it covers.
@@ -19,7 +19,6 @@ Bounds = tuple[float, float]
 
 _Z = NormalDist().inv_cdf(1 - ALPHA / 2)
 _RESAMPLES = 2_000
-_FLIPS = 2**15
 _DRAWS_AT_ONCE = 2**20
 
 
@@ -66,7 +65,7 @@ def wilson(units: Units) -> Estimate:
         count = min(count, share * (1 - share) / units.variance)
     centre = (count * share + _Z**2 / 2) / (count + _Z**2)
     half = _Z * math.sqrt(count * share * (1 - share) + _Z**2 / 4) / (count + _Z**2)
-    return _within(share, centre - half, centre + half, (0, 1))
+    return within(share, centre - half, centre + half, (0, 1))
 
 
 def bootstrap(units: Units, bounds: Bounds) -> Estimate:
@@ -83,69 +82,36 @@ def bootstrap(units: Units, bounds: Bounds) -> Estimate:
     random = np.random.default_rng(0)
     means = [random.dirichlet(shapes, rows) @ values for rows in _batches(_RESAMPLES, len(shapes))]
     low, high = np.quantile(np.concatenate(means), [ALPHA / 2, 1 - ALPHA / 2])
-    return _within(units.mean, low, high, bounds)
+    return within(units.mean, low, high, bounds)
 
 
 def across_seeds(estimate: Estimate, seed_means: Sequence[float], bounds: Bounds) -> Estimate:
     """Widen an interval over layouts by Student's interval over training seeds, in quadrature."""
     if len(seed_means) < 2:
         return estimate
+    return within(*widened(estimate, [seed_means], ALPHA), bounds)
+
+
+def widened(estimate: Estimate, groups: Sequence[Sequence[float]], alpha: float) -> Estimate:
+    """Add each group's Student margin at the level `alpha` to an interval, in quadrature."""
+    margins = [
+        student(len(means) - 1, alpha) * np.std(means, ddof=1) / math.sqrt(len(means))
+        for means in groups
+    ]
+    mean, low, high = estimate
+    below, above = math.hypot(mean - low, *margins), math.hypot(high - mean, *margins)
+    return Estimate(mean, mean - below, mean + above)
+
+
+def student(degrees: float, alpha: float) -> float:
+    """The two-sided critical value of Student's t."""
     from scipy.special import stdtrit
 
-    error = np.std(seed_means, ddof=1) / math.sqrt(len(seed_means))
-    margin = stdtrit(len(seed_means) - 1, 1 - ALPHA / 2) * error
-    mean, low, high = estimate
-    below, above = math.hypot(mean - low, margin), math.hypot(high - mean, margin)
-    return _within(mean, mean - below, mean + above, bounds)
+    return abs(float(stdtrit(degrees, alpha / 2)))
 
 
-def sign_flip(differences: ArrayLike) -> float:
-    """The two-sided p-value of a sign-flip permutation test on the units' differences.
-
-    It is exact for up to 15 units that differ, and seeded beyond. A p-value too small for
-    sampling to resolve is given as Hoeffding's upper bound on it, so that it can survive the
-    correction for any number of comparisons, which `scipy.stats.permutation_test`'s can't.
-    """
-    values = np.asarray(differences, float)
-    values = np.sort(values[np.abs(values) > 1e-12])
-    observed, count = abs(values.sum()) - 1e-9, len(values)
-    if 2**count <= _FLIPS:
-        flips = np.arange(2**count)[:, None] >> np.arange(count) & 1
-        return float(np.mean(np.abs((2 * flips - 1) @ values) >= observed))
-    bound = 2 * math.exp(-(observed**2) / (2 * float(values @ values)))
-    if bound < 1 / _FLIPS:
-        return bound
-    random, extreme = np.random.default_rng(0), 1
-    for batch in _batches(_FLIPS - 1, count):
-        bits = random.integers(256, size=(batch, -(-count // 8)), dtype=np.uint8)
-        kept = np.unpackbits(bits, axis=1, count=count).astype(float) @ values
-        extreme += int((np.abs(2 * kept - values.sum()) >= observed).sum())
-    return extreme / _FLIPS
-
-
-def welch(first: Units, second: Units) -> float:
-    """The two-sided p-value of Welch's t-test. A side with one unit is taken as exact."""
-    if not first.variance + second.variance > 1e-24:
-        return float(math.isclose(first.mean, second.mean, abs_tol=1e-12))
-    from scipy.stats import ttest_ind_from_stats
-
-    sides = []
-    for units in (first, second):
-        count = max(2, units.effective_count)
-        sides += [units.mean, count * math.sqrt(units.variance / (count - 1)), count]
-    return float(ttest_ind_from_stats(*sides, equal_var=False).pvalue)
-
-
-def holm(p_values: Sequence[float]) -> list[float]:
-    """Holm's correction of each p-value for the number of them."""
-    order = np.argsort(p_values)
-    scaled = np.asarray(p_values)[order] * np.arange(len(order), 0, -1)
-    corrected = np.empty(len(order))
-    corrected[order] = np.maximum.accumulate(scaled).clip(max=1)
-    return list(corrected.tolist())
-
-
-def _within(mean: float, low: float, high: float, bounds: Bounds) -> Estimate:
+def within(mean: float, low: float, high: float, bounds: Bounds) -> Estimate:
+    """An interval cut to the bounds, which always holds its mean."""
     return Estimate(
         mean, float(min(mean, max(bounds[0], low))), float(max(mean, min(bounds[1], high)))
     )

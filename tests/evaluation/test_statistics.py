@@ -2,19 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from gridnav.evaluation.statistics import (
-    Estimate,
-    Units,
-    across_seeds,
-    bootstrap,
-    holm,
-    sign_flip,
-    welch,
-    wilson,
-)
-
-# Darwin's maize: crossed less self-fertilised height, in eighths of an inch.
-MAIZE = [49, -67, 8, 16, 6, 23, 28, 41, 14, 29, 56, 24, 75, 60, -48]
+from gridnav.evaluation.statistics import Estimate, Units, across_seeds, bootstrap, wilson
 
 
 def alone(values):
@@ -95,45 +83,3 @@ def test_seeds_widen_an_interval_by_students_margin():
     assert across_seeds(Estimate(0.5, 0.4, 0.7), [0.5] * 3, (0, 1)) == pytest.approx(
         (0.5, 0.4, 0.7)
     )
-
-
-def test_sign_flip_gives_fishers_count_for_darwins_maize():
-    assert sign_flip(MAIZE) == 1726 / 2**15
-    assert sign_flip([*MAIZE, 0, 0, 0]) == 1726 / 2**15
-
-
-def test_sign_flip_at_the_extremes():
-    assert sign_flip([0, 0]) == 1
-    assert sign_flip([1.5] * 5) == 2 / 32
-    assert 2 / 2**200 <= sign_flip([1.5] * 200) < 1e-40
-
-
-def test_sampled_sign_flip_agrees_with_scipy_and_with_the_binomial():
-    values = np.random.default_rng(3).normal(0.3, 1, 40)
-    expected = stats.permutation_test([values], np.mean, permutation_type="samples", rng=0)
-    assert sign_flip(values) == pytest.approx(expected.pvalue, abs=0.015)
-    assert sign_flip([0.1] * 28 + [-0.1] * 14) == pytest.approx(
-        stats.binomtest(28, 42).pvalue, abs=0.004
-    )
-
-
-def test_sign_flip_rejects_a_true_null_one_time_in_twenty():
-    random = np.random.default_rng(0)
-    sizes = random.integers(1, 9, 10)
-    rejected = [sign_flip(random.normal(size=10) * sizes) < 0.05 for _ in range(2000)]
-    assert 0.035 < np.mean(rejected) < 0.065
-
-
-def test_welch_is_scipys_and_counts_a_layout_once():
-    first, second = [0.2, 0.9, 0.5, 0.7, 1.0], [0.1, 0.3, 0.2, 0.0, 0.4, 0.2, 0.6]
-    expected = stats.ttest_ind(first, second, equal_var=False).pvalue
-    assert welch(alone(first), alone(second)) == pytest.approx(expected)
-    assert welch(Units.of(first * 3, list(range(5)) * 3), alone(second)) == pytest.approx(expected)
-    assert welch(alone(first), alone([0.3])) == pytest.approx(stats.ttest_1samp(first, 0.3).pvalue)
-    assert welch(alone([1, 1]), alone([1, 1, 1])) == 1
-
-
-def test_holm():
-    assert holm([0.01, 0.04, 0.03, 0.005]) == pytest.approx([0.03, 0.06, 0.06, 0.02])
-    assert holm([0.6, 0.9]) == [1, 1]
-    assert holm([]) == []

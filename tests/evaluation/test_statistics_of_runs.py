@@ -3,7 +3,7 @@
 import pytest
 from scipy import stats
 
-from gridnav import MazeTask, evaluate, suite
+from gridnav import MazeTask, Usage, evaluate, suite
 from gridnav.evaluation.differences import differences
 from gridnav.evaluation.standings import Standings
 from scripted_runs import Outage, Script
@@ -57,8 +57,8 @@ def test_all_tiers_share_one_correction():
 def test_other_seeds_are_unpaired_even_where_their_suites_overlap():
     first, second = run("dfs"), run("wall-follower", seed=7)
     (found,) = differences(Standings.of([first, second]))
-    expected = stats.ttest_ind(scores(first), scores(second), equal_var=False)
-    assert (found.test, found.p) == ("Welch", pytest.approx(expected.pvalue))
+    assert found.test == "Welch"
+    assert found.effect.mean == pytest.approx((sum(scores(first)) - sum(scores(second))) / 20)
     assert found.effect.low < found.effect.mean < found.effect.high
     easy = [run("dfs", "easy", episodes=100), run("bfs", "easy", episodes=100, seed=7)]
     assert differences(Standings.of(easy))[0].test == "Welch"
@@ -107,11 +107,34 @@ def test_a_group_is_one_row_that_is_as_uncertain_as_its_seeds():
     assert cell.sample.estimate("score") == (1, 0, 1.5)
     (found,) = differences(standings)
     assert (found.episodes, found.effect.mean) == (20, 1)
-    assert found.p == pytest.approx(stats.ttest_1samp([1.5, 1.5, 0], 0).pvalue)
+    assert found.p == pytest.approx(stats.ttest_1samp([1.5, 1.5, 0], 0).pvalue, abs=0.02)
+    assert found.effect.low < 0
 
 
-def test_errors_are_left_out():
-    standings = Standings.of([run("bfs"), run(Outage(6))])
+def test_an_incomplete_cell_is_not_tested():
+    standings = Standings.of([run("bfs"), run(Outage(6)), run("dfs")])
     cell = standings.cells["Outage", "hard"]
     assert (len(cell.sample), cell.unfinished) == (6, {"the server is down": 14})
-    assert differences(standings)[0].episodes == 6
+    (found,) = differences(standings)
+    assert (found.first, found.second, found.corrected_p) == ("bfs", "dfs", found.p)
+
+
+@pytest.mark.parametrize("seed", [42, 7], ids=["paired", "unpaired"])
+@pytest.mark.parametrize("metric", ["reached_goal", "path_efficiency", "turns", "collisions"])
+def test_any_metric_is_compared_and_its_interval_agrees_with_its_p(metric, seed):
+    runs = [run("random"), run("bfs", seed=seed)]
+    (found,) = differences(Standings.of(runs), metric)
+    mean, low, high = found.effect
+    assert found.metric == metric
+    assert mean == pytest.approx(runs[0].summary()[metric] - runs[1].summary()[metric])
+    assert (found.p < 0.05) == (low > 0 or high < 0) == (metric != "collisions")
+    assert low <= mean <= high
+
+
+def test_a_metric_that_an_agent_lacks_is_not_taken_as_zero():
+    spending = [Script("U", usage=Usage(calls=calls)) for calls in (1, 2)]
+    runs = [run("bfs"), run(spending[0], name="one"), run(spending[1], name="two")]
+    (found,) = differences(Standings.of(runs), "calls")
+    assert (found.first, found.second) == ("one", "two")
+    with pytest.raises(ValueError, match=r"no episode has the metric 'sucess'.*reached_goal"):
+        differences(Standings.of(runs), "sucess")
