@@ -80,6 +80,21 @@ def generation() -> list[Row]:
     ]
 
 
+def generators() -> list[Row]:
+    figures = workload("gridnav", "generators").result
+    base = figures["backtracker"][0]
+    return [
+        Row(
+            f"`{name}`: 6x6 mazes, and one of 512x512",
+            f"{_rounded(rate)} mazes/s; {seconds:.2f} s",
+            f"{rate / base:.2f} of `backtracker`'s rate",
+            "a third",
+            rate >= base / 3,
+        )
+        for name, (rate, seconds) in figures.items()
+    ]
+
+
 def team() -> list[Row]:
     return _against_peers("team", "Parallel env, 8 agents", "agent steps", {"pogema": 2})
 
@@ -155,7 +170,7 @@ def start() -> list[Row]:
 BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
-        *(single, vector, generation, team, threads, large),
+        *(single, vector, generation, generators, team, threads, large),
         *(scale, cooperative, search, usage, start),
     )
 }

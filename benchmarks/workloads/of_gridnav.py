@@ -9,8 +9,8 @@ import numpy as np
 from timing import main, parallel_env_rate, rate, single_env_rate
 
 import gridnav
-from gridnav.maze.generator import generate
-from gridnav.maze.recipe import Recipe
+from gridnav.maze.generator import GENERATORS, generate
+from gridnav.maze.recipe import Dealer, Recipe
 
 ENVS = 1024
 
@@ -42,10 +42,21 @@ def threads() -> list[float]:
     return [rate(_stepping(count), time.perf_counter) for count in (1, 2)]
 
 
-def generation() -> float:
-    blueprints = Recipe.parse({"maze_sizes": "6", "split": "all"}).blueprints()
+def generation(generator: str = "backtracker") -> float:
+    recipe = Recipe.parse({"maze_sizes": "6", "split": "all", "generator": generator})
+    blueprints = Dealer(recipe).blueprints
     key, draws = np.uint64(0), itertools.count()
     return rate(lambda: len([generate(blueprints, key, next(draws)) for _ in range(1000)]))
+
+
+def generators() -> dict[str, tuple[float, float]]:
+    """6x6 mazes a second, and the mean seconds for a 512x512 maze of the test split."""
+    figures = {}
+    for name in GENERATORS:
+        small, began = generation(name), time.process_time()
+        gridnav.suite(5, maze_sizes="512", generator=name)
+        figures[name] = small, (time.process_time() - began) / 5
+    return figures
 
 
 def suite() -> float:
@@ -80,4 +91,4 @@ def first_step() -> None:
     env.step(0)
 
 
-main(single, vector, threads, generation, suite, team, large, cooperative, first_step)
+main(single, vector, threads, generation, generators, suite, team, large, cooperative, first_step)

@@ -17,6 +17,13 @@ import click
     metavar="SIZES",
     help="easy, medium, hard, N or RxC; several with commas.  [default: hard]",
 )
+@click.option(
+    "--generator",
+    multiple=True,
+    metavar="NAME",
+    help="backtracker, wilson, prim, rooms, scatter or py:module:function; "
+    "several are drawn at random.  [default: backtracker]",
+)
 @click.option("--extra-passage-frac", type=float, help="Share of walls opened.  [default: 0.15]")
 @click.option("--seed", type=int, help="Seed of the suite.  [default: 42]")
 @click.option(

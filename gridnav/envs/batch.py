@@ -33,7 +33,7 @@ def report(seats: Array, results: Results, first: int, last: int) -> None:
         seat = seats[index, 0]
         values = (
             *(seat.reward, seat.reached_goal, seat.path_efficiency),
-            *(seat.progress_metric, seat.invalid_move_rate, seat.score),
+            *(seat.progress_metric, seat.invalid_move_rate, seat.score, seat.optimal),
         )
         for row, value in enumerate(values):
             numbers[row, index] = value

@@ -167,6 +167,7 @@ def _score(seat: np.record, width: int) -> None:
         seat.progress_metric,
         seat.invalid_move_rate,
         seat.score,
+        seat.optimal,
     ) = scores(seat.optimal_steps, seat.turns, seat.wall_hits, first_gap, last_gap)
 
 

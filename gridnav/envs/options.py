@@ -10,6 +10,7 @@ from gridnav.config import Options, unknown
 from gridnav.errors import GridnavError
 from gridnav.limits import MAX_TILES_A_SIDE, MAX_TURNS
 from gridnav.maze.formats import read_mazes
+from gridnav.maze.generator import TILE_GENERATORS
 from gridnav.maze.maze import Maze, Moves, default_max_turns
 from gridnav.maze.recipe import Recipe, Size
 
@@ -90,6 +91,28 @@ class EnvOptions(Recipe):
         if self.mazes and "num_agents" not in self.model_fields_set:
             vars(self)["num_agents"] = len(self.mazes[0].starts)
         return self
+
+    @model_validator(mode="after")
+    def _need_cells_for_cell_moves(self) -> Self:
+        for name in self.generators if self.moves == "cell" and not self.mazes else ():
+            if name in TILE_GENERATORS:
+                raise GridnavError(f"the mazes of {name} have no cells; play them with tile moves")
+        return self
+
+    def check_generated(self, maze: Maze) -> None:
+        """Raise unless these moves suit a generated maze, as a user's generator's may not."""
+        if self.moves == "cell" and not maze.has_cells:
+            raise GridnavError(
+                f"generator {self.generator} made a maze with no cells: cell moves need a wall "
+                "all around, wall where row and column are both even, and floor where both are "
+                "odd; play it with tile moves"
+            )
+
+    def turn_limit(self, maze: Maze) -> int:
+        """The limit on one of these options' mazes. All generators' of one size have the same."""
+        height, width = maze.walls.shape
+        by_size = default_max_turns((height // 2) * (width // 2))
+        return self.max_turns or (maze.max_turns if self.mazes else by_size)
 
     def check_mazes(self, *, source: str = "mazes") -> None:
         """Raise unless every given maze can be played with these options."""

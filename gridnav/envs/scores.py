@@ -3,13 +3,16 @@
 from gridnav.envs.options import EFFICIENCY_WEIGHT, GOAL_WEIGHT
 from gridnav.maze.kernel import kernel
 
-SCORES = ("reached_goal", "path_efficiency", "progress_metric", "invalid_move_rate", "score")
+SCORES = (
+    *("reached_goal", "path_efficiency", "progress_metric", "invalid_move_rate"),
+    *("score", "optimal"),
+)
 
 
 @kernel
 def scores(
     optimal_steps: int, turns: int, wall_hits: int, first_gap: int, last_gap: int
-) -> tuple[float, float, float, float, float]:
+) -> tuple[float, float, float, float, float, float]:
     """The values of SCORES. The gaps are Manhattan distances to the goal, at the start and end."""
     reached = 1.0 if last_gap == 0 else 0.0
     efficiency = optimal_steps / turns if reached else 0.0
@@ -21,4 +24,5 @@ def scores(
         progress,
         invalid,
         GOAL_WEIGHT * reached + EFFICIENCY_WEIGHT * efficiency,
+        reached * (turns == optimal_steps),
     )

@@ -86,7 +86,7 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
         if not self._started:
             raise gymnasium.error.ResetNeeded("call reset() on every env before step()")
         self._take(np.asarray(actions))
-        step = self._step_given if self._world.options.mazes else self._step_generated
+        step = self._step_compiled if len(self._world.blueprints) else self._step_and_reset
         observations, masks, results = step()
         observations, info = self._show(observations, masks, results)
         numbers, flags, _ = results
@@ -105,14 +105,14 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
             f"actions must be {self.num_envs} integers from 0 to {world.num_actions - 1}"
         )
 
-    def _step_given(self) -> _Shown:
+    def _step_and_reset(self) -> _Shown:
         ended = np.flatnonzero(~self._world.active).tolist()
         self._world.step()
         for game in ended:
             self._world.reset(game)
         return self._observe()
 
-    def _step_generated(self) -> _Shown:
+    def _step_compiled(self) -> _Shown:
         world, (observations, masks) = self._world, self._world.blank()
         results = batch.blank_results(self.num_envs)
         arguments = (world.arrays, world.blueprints, world.actions, observations, masks)

@@ -12,10 +12,11 @@ from gridnav.envs.scores import SCORES
 from gridnav.envs.tensor import SOLO_CHANNELS, TEAM_CHANNELS, tensor_space
 from gridnav.errors import GridnavError
 from gridnav.limits import MAX_OBSERVATION_BYTES
-from gridnav.maze.generator import BLUEPRINT, generate
+from gridnav.maze.generator import BLUEPRINT
 from gridnav.maze.kernel import Array
 from gridnav.maze.maze import Maze, to_tile
 from gridnav.maze.moves import TILES_A_MOVE, UNREACHABLE, Position
+from gridnav.maze.recipe import Dealer
 from gridnav.maze.rng import below, open_draw, stream_key
 
 NO_BLUEPRINTS = np.empty(0, BLUEPRINT)
@@ -77,8 +78,8 @@ class World:
         vars(self).update(attributes)
         self._view_seats()  # pickling and deepcopy turn views into copies
 
-    def load(self, game: int, maze: Maze) -> None:
-        """Begin an episode on a given maze."""
+    def load(self, game: int, maze: Maze, max_turns: int | None = None) -> None:
+        """Begin an episode on a given maze. The options' turn limit comes before `max_turns`."""
         height, width = maze.shape(self.options.moves)
         if height > self.shape[0] or width > self.shape[1]:
             raise GridnavError(
@@ -90,7 +91,7 @@ class World:
                 f"this maze is for {len(maze.starts)} agents, not {self.options.num_agents}"
             )
         ends = np.array(list(zip(maze.starts, maze.goals, strict=True)))
-        engine.load(self.state, game, maze.walls.copy(), ends, maze.max_turns)
+        engine.load(self.state, game, maze.walls.copy(), ends, max_turns or maze.max_turns)
         self._loaded[game] = maze
         for agent, steps in enumerate(self.state.seats[game]["optimal_steps"].tolist()):
             if steps == UNREACHABLE:
@@ -130,7 +131,12 @@ class EnvWorld(World):
         parsed = EnvOptions.parse(options)
         parsed.check_mazes()
         super().__init__(parsed, parsed.padded_shape(), games=games, team=team)
-        self.blueprints = NO_BLUEPRINTS if parsed.mazes else parsed.blueprints()
+        self._dealer = dealer = None if parsed.mazes else Dealer(parsed)
+        # With none, the engine can't deal, and each new maze comes from `reset`.
+        self.blueprints = dealer.blueprints if dealer and dealer.compiled else NO_BLUEPRINTS
+        if dealer and not dealer.compiled:
+            for choice in range(len(dealer.blueprints)):
+                parsed.check_generated(dealer.sample(choice))
         self.setting = parsed.setting(frozenset({self.shape}))
         self._draws_when_loaded: dict[int, int] = {}
         self.state.games["key"] = np.frombuffer(secrets.token_bytes(8 * games), np.uint64)
@@ -150,16 +156,17 @@ class EnvWorld(World):
         maze = options.get("maze") if options else None
         if maze is not None and not isinstance(maze, Maze):
             raise GridnavError(f'options["maze"] must be a gridnav.Maze, not {maze!r:.80}')
-        if maze is None and self.options.mazes:
-            counter = open_draw(record["key"], record["draws"])
-            maze = self.options.mazes[below(counter, len(self.options.mazes))]
+        limit = None
+        if maze is None and not len(self.blueprints):
+            maze = self._draw(record["key"], record["draws"])
+            limit = self.options.turn_limit(maze)
             record["draws"] += 1
         if maze is None:
             self._draws_when_loaded.pop(game, None)
             record["over"] = True
             engine.deal(self.state, self.blueprints, game, game + 1)
         else:
-            self.load(game, maze)
+            self.load(game, maze, limit)
             self._draws_when_loaded[game] = int(record["draws"])
 
     def maze(self, game: int) -> Maze:
@@ -169,8 +176,15 @@ class EnvWorld(World):
             raise GridnavError("there is no maze before the first reset()")
         if self._draws_when_loaded.get(game) == record["draws"]:
             return self._loaded[game]
-        _, tiles, ends = generate(self.blueprints, record["key"], record["draws"] - 1)
-        return Maze(tiles, *ends.swapaxes(0, 1).tolist())
+        return self._draw(record["key"], record["draws"] - 1)
+
+    def _draw(self, key: np.uint64, index: int) -> Maze:
+        if self._dealer is None:
+            return self.options.mazes[below(open_draw(key, index), len(self.options.mazes))]
+        _, tiles, ends = self._dealer.draw(key, index)
+        maze = Maze(tiles, *ends.swapaxes(0, 1).tolist())
+        self.options.check_generated(maze)
+        return maze
 
     def agent_tiles(self, game: int) -> dict[int, Position]:
         """The tile of each agent to draw: those still in the maze, or the only one."""

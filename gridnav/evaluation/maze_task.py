@@ -60,6 +60,10 @@ class MazeTask(Task):
             recipe = parsed.model_dump(include=set(Recipe.model_fields))
             self.mazes = suite(episodes or DEFAULT_EPISODES, seed=seed, **recipe)
             self._description |= recipe
+            if digests := parsed.source_digests():
+                self._description["generator_source"] = digests
+                for maze in self.mazes:
+                    parsed.check_generated(maze)
         self._description |= parsed.model_dump(include=_PLAY)
         self.options = parsed
         self.setting = parsed.setting(parsed.shapes())
@@ -122,11 +126,11 @@ class MazeEpisode(Episode):
         self, maze: Maze, options: EnvOptions, setting: Setting, policies: Sequence[Policy]
     ) -> None:
         self.maze = maze
-        self.max_turns = options.max_turns or maze.max_turns
+        self.max_turns = options.turn_limit(maze)
         self.description = {**describe_maze(maze), "max_turns": self.max_turns}
         self.active = list(range(len(policies)))
         self.world = World(options, maze.shape(options.moves), team=len(policies) > 1)
-        self.world.load(0, maze)
+        self.world.load(0, maze, self.max_turns)
         self._setting, self._policies = setting, policies
         self._tensors = self.world.observe()[0]
         self._before: Array | None = None

@@ -9,7 +9,13 @@ import numpy as np
 from gridnav.errors import GridnavError
 from gridnav.limits import MAX_TILES_A_SIDE
 from gridnav.maze.kernel import Array
-from gridnav.maze.moves import TILES_A_MOVE, Position, fill_wall_channels, shortest_route
+from gridnav.maze.moves import (
+    TILES_A_MOVE,
+    Position,
+    fill_wall_channels,
+    is_lattice,
+    shortest_route,
+)
 
 Moves = Literal["tile", "cell"]
 
@@ -79,11 +85,7 @@ class Maze:
     @property
     def has_cells(self) -> bool:
         """Whether the walls are n cells drawn on 2n+1 tiles each way."""
-        walls = self.walls
-        if walls.shape[0] % 2 == 0 or walls.shape[1] % 2 == 0 or min(walls.shape) < 3:
-            return False
-        border = walls[:: len(walls) - 1].all() and walls[:, :: walls.shape[1] - 1].all()
-        return bool(border and walls[::2, ::2].all() and not walls[1::2, 1::2].any())
+        return is_lattice(self.walls)
 
     @property
     def max_turns(self) -> int:

@@ -71,6 +71,21 @@ def fill_wall_channels(tiles: Array, stride: int, channels: Array) -> None:
 
 
 @kernel
+def is_lattice(tiles: Array) -> bool:
+    """Whether the tiles are n cells drawn on 2n+1 tiles each way, as cell moves need."""
+    height, width = tiles.shape
+    if height % 2 == 0 or width % 2 == 0 or min(height, width) < 3:
+        return False
+    for row in range(height):
+        for col in range(width):
+            border = row == 0 or row == height - 1 or col == 0 or col == width - 1
+            pillar, cell = (row | col) & 1 == 0, row & col & 1 == 1
+            if cell if tiles[row, col] else border or pillar:
+                return False
+    return True
+
+
+@kernel
 def block_collisions(agents: Array) -> None:
     """Set `target` back to `position`, and `collided`, for each active agent that is blocked.
 

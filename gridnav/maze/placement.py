@@ -3,7 +3,7 @@
 import numpy as np
 
 from gridnav.maze.kernel import Array, kernel
-from gridnav.maze.moves import DOWN, LEFT, RIGHT, UP, fill_distances
+from gridnav.maze.moves import DOWN, LEFT, RIGHT, UP, fill_distances, fill_wall_channels, is_lattice
 from gridnav.maze.rng import below, shuffle_front
 
 PLACEMENTS = ("farthest", "corners", "corners-reversed", "random")
@@ -11,62 +11,102 @@ _FARTHEST, _CORNERS, _CORNERS_REVERSED, _RANDOM = range(4)
 
 
 @kernel
-def place(walls: Array, cols: int, placement: int, agents: int, counter: Array) -> Array:
-    """Cell numbers: the first agent's start and goal, then the second's, and so on."""
-    cells = np.arange(len(walls))
-    if agents > 1 or placement == _RANDOM:
-        shuffle_front(counter, cells, 2 * agents)
-    elif placement == _FARTHEST and len(walls) <= 64:
-        cells[0], cells[1] = _farthest_pair_of_few(walls, cols, counter)
-    elif placement == _FARTHEST:
-        cells[0], cells[1] = _farthest_pair(walls, cols, counter)
-    elif placement == _CORNERS:
-        cells[0], cells[1] = 0, len(walls) - 1
-    elif placement == _CORNERS_REVERSED:
-        cells[0], cells[1] = len(walls) - 1, 0
-    return cells[: 2 * agents]
+def place_on_floor(tiles: Array, barred: Array, plan: np.record, counter: Array) -> Array:
+    """`place` on any layout: on its cells if it has them, and on none of the `barred` tiles.
+
+    The tiles that aren't barred must be connected. With too few of them there are no ends.
+    """
+    stride = 2 if is_lattice(tiles) else 1
+    height, width = tiles.shape[0] // stride, tiles.shape[1] // stride
+    walls = np.empty((height, width, 4), np.uint8)
+    fill_wall_channels(tiles, stride, walls)
+    spots, found = np.empty(height * width, np.int64), 0
+    for row in range(height):
+        for col in range(width):
+            spots[found] = row * width + col
+            found += not barred[(row + 1) * stride - 1, (col + 1) * stride - 1]
+    if found < 2 * plan.agents:
+        return np.empty((0, 2, 2), np.int64)
+    return place(walls.reshape(-1, 4), width, stride, spots[:found], plan, counter)
 
 
 @kernel
-def _farthest_pair(walls: Array, cols: int, counter: Array) -> tuple[int, int]:
-    """A uniform draw from the ordered pairs of cells at the greatest distance.
+def place(
+    walls: Array, cols: int, stride: int, spots: Array, plan: np.record, counter: Array
+) -> Array:
+    """The ends as (agents, start or goal, row or col) in tiles, chosen from `spots`.
 
-    Each BFS bounds every cell's eccentricity (Takes and Kosters, 2011), so only the few cells
+    `spots` are connected positions, in rising order, and are overwritten.
+    """
+    if plan.agents > 1 or plan.placement == _RANDOM:
+        shuffle_front(counter, spots, 2 * plan.agents)
+    elif plan.placement == _FARTHEST and len(spots) <= 128:
+        spots[0], spots[1] = _farthest_pair_of_few(walls, cols, spots, counter)
+    elif plan.placement == _FARTHEST:
+        spots[0], spots[1] = _farthest_pair(walls, cols, spots, counter)
+    elif plan.placement == _CORNERS:
+        spots[0], spots[1] = _corners(cols, spots)
+    elif plan.placement == _CORNERS_REVERSED:
+        spots[1], spots[0] = _corners(cols, spots)
+    ends = np.empty((plan.agents, 2, 2), np.int64)
+    for number in range(2 * plan.agents):
+        ends[number // 2, number % 2, 0] = (spots[number] // cols + 1) * stride - 1
+        ends[number // 2, number % 2, 1] = (spots[number] % cols + 1) * stride - 1
+    return ends
+
+
+@kernel
+def _corners(cols: int, spots: Array) -> tuple[int, int]:
+    """The spots nearest the top left corner and the bottom right one."""
+    first = last = spots[0]
+    for spot in spots:
+        if spot // cols + spot % cols < first // cols + first % cols:
+            first = spot
+        if spot // cols + spot % cols >= last // cols + last % cols:
+            last = spot
+    return first, last
+
+
+@kernel
+def _farthest_pair(walls: Array, cols: int, spots: Array, counter: Array) -> tuple[int, int]:
+    """A uniform draw from the ordered pairs of spots at the greatest distance.
+
+    Each BFS bounds every spot's eccentricity (Takes and Kosters, 2011), so only the few spots
     that could still lie on a diameter need one of their own, and memory stays linear.
     """
-    count = len(walls)
-    scratch = np.zeros((5, count + 1), np.int32)
-    queue, distance = scratch[0], scratch[1, :count]
+    count = len(spots)
+    scratch = np.zeros((5, len(walls) + 1), np.int32)
+    queue, distance = scratch[0], scratch[1, :-1]
     lower, upper = scratch[2, :count], scratch[3, :count]
-    partners = scratch[4, :count]  # how many cells are farthest from this one; 0 until searched
+    partners = scratch[4, :count]  # how many spots are farthest from this one; 0 until searched
     upper[:] = 2 * count
     diameter, source, searches = 0, count // 2, 0
     while source >= 0:
-        eccentricity = fill_distances(walls, cols, source, distance, queue)
+        eccentricity = fill_distances(walls, cols, spots[source], distance, queue)
         diameter = max(diameter, eccentricity)
         farthest = 0
-        for cell in range(count):
-            steps = distance[cell]
-            lower[cell] = max(lower[cell], steps, eccentricity - steps)
-            upper[cell] = min(upper[cell], eccentricity + steps)
+        for spot in range(count):
+            steps = distance[np.uint32(spots[spot])]
+            lower[spot] = max(lower[spot], steps, eccentricity - steps)
+            upper[spot] = min(upper[spot], eccentricity + steps)
             farthest += steps == eccentricity
         partners[source] = farthest
         searches += 1
         source = _next_source(lower, upper, partners, diameter, searches % 2 == 0)
 
-    for cell in range(count):
-        partners[cell] *= upper[cell] == diameter
+    for spot in range(count):
+        partners[spot] *= upper[spot] == diameter
     pair = below(counter, partners.sum())
     start = 0
     while pair >= partners[start]:
         pair -= partners[start]
         start += 1
-    fill_distances(walls, cols, start, distance, queue)
+    fill_distances(walls, cols, spots[start], distance, queue)
     goal = -1
     while pair >= 0:
         goal += 1
         pair -= distance[goal] == diameter
-    return start, goal
+    return spots[start], goal
 
 
 @kernel
@@ -83,39 +123,61 @@ def _next_source(lower: Array, upper: Array, partners: Array, diameter: int, cen
 
 
 @kernel
-def _farthest_pair_of_few(walls: Array, cols: int, counter: Array) -> tuple[int, int]:
-    """The very pair that `_farthest_pair` draws, but sooner, for at most 64 cells.
+def _farthest_pair_of_few(walls: Array, cols: int, spots: Array, counter: Array) -> tuple[int, int]:
+    """The very pair that `_farthest_pair` draws, but sooner.
 
-    Each cell has a word, with a bit for every cell within so many moves of it. All grow by a move
-    in each round, and the bits that come last are the farthest pairs.
+    Colour the spots as on a chessboard, with at most 64 of each colour. In round r, each spot has
+    a word with a bit for every spot that a walk of exactly r moves reaches. Those are all of one
+    colour. The bits that are missing in the last round that lacks any are the farthest pairs.
     """
-    count, one = len(walls), np.uint64(1)
-    ways = np.empty((4, count), np.uint64)  # all ones where a move is open
-    words = np.zeros((2, count + 2 * cols), np.uint64)  # last round's and this, each with a rim
-    for cell in range(count):
+    first, span, one = spots[0], spots[-1] - spots[0] + 1, np.uint64(1)
+    scratch = np.zeros((7, span + 2 * cols), np.uint64)
+    ways, absent = scratch[:4], scratch[4]  # all ones where a move is open, or there is no spot
+    words = scratch[5:]  # last round's and this, each with a rim
+    numbered = np.empty((4, 64), np.int64)  # the spots of each colour, then all spots' colours
+    colours, counts = numbered[2:].reshape(-1), np.zeros(2, np.int64)
+    absent[:] = ~np.uint64(0)
+    row, row_start = 0, 0
+    for number, spot in enumerate(spots):
+        while spot >= row_start + cols:
+            row, row_start = row + 1, row_start + cols
+        colour = colours[number] = (row + spot - row_start) & 1
+        if counts[colour] == 64:
+            return _farthest_pair(walls, cols, spots, counter)
         for action in range(4):
-            ways[action, cell] = np.uint64(walls[cell, action]) - one
-        words[0, cols + cell] = one << np.uint64(cell)
-    everyone = ~np.uint64(0) >> np.uint64(64 - count)
-    last, width, known_to_all = 1, np.uint64(cols), np.uint64(0)
+            ways[action, spot - first] = np.uint64(walls[spot, action]) - one
+        absent[spot - first] = 0
+        words[0, cols + spot - first] = one << np.uint64(counts[colour])
+        numbered[colour, counts[colour]] = spot
+        counts[colour] += 1
+    known_to_all = everyone = ~np.uint64(0)
+    for number, spot in enumerate(spots):  # the bits that stand for no spot are always set
+        for side in range(2):
+            unused = ~(everyone >> np.uint64(64 - counts[colours[number] ^ side]))
+            words[side, cols + spot - first] |= unused
+        known_to_all &= words[0, cols + spot - first]
+
+    rounds, width = 0, np.uint64(cols)
     while known_to_all != everyone:
-        last, known_to_all = 1 - last, everyone
-        for number in range(count):
+        last, now = words[rounds & 1], words[1 - (rounds & 1)]
+        rounds, known_to_all = rounds + 1, everyone
+        for number in range(span):
             at = np.uint64(number)  # unsigned indices let the loop be vectorised
             reach = (
-                words[last, at + width]
-                | words[last, at] & ways[UP, at]
-                | words[last, at + width + width] & ways[DOWN, at]
-                | words[last, at + width - one] & ways[LEFT, at]
-                | words[last, at + width + one] & ways[RIGHT, at]
+                last[at] & ways[UP, at]
+                | last[at + width + width] & ways[DOWN, at]
+                | last[at + width - one] & ways[LEFT, at]
+                | last[at + width + one] & ways[RIGHT, at]
             )
-            words[1 - last, at + width] = reach
-            known_to_all &= reach
+            now[at + width] = reach
+            known_to_all &= reach | absent[at]
 
-    pairs, found = np.empty(count * count, np.int32), 0
-    for start in range(count):
-        missing = everyone ^ words[last, cols + start]
-        for goal in range(count if missing else 0):
-            pairs[found] = start * count + goal
-            found += int(np.int64(missing >> np.uint64(goal) & one))
-    return divmod(int(pairs[below(counter, found)]), count)
+    lacking = words[1 - (rounds & 1)]
+    pairs, found = np.empty(len(spots) * 64 + 1, np.int32), 0
+    for number, start in enumerate(spots):
+        missing, colour = ~lacking[cols + start - first], (colours[number] + rounds + 1) & 1
+        for bit in range(counts[colour] if missing else 0):
+            pairs[found] = number * 128 + colour * 64 + bit
+            found += int(np.int64(missing >> np.uint64(bit) & one))
+    pair = pairs[below(counter, found)]
+    return spots[pair >> 7], numbered[pair >> 6 & 1, pair & 63]

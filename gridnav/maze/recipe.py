@@ -11,19 +11,24 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import Field, field_serializer, field_validator
 
-from gridnav.config import Options
+from gridnav.config import Options, unknown
 from gridnav.errors import GridnavError
 from gridnav.limits import MAX_AGENTS, MAX_CELLS_A_SIDE, MAX_EPISODES, MAX_OBSERVATION_BYTES
-from gridnav.maze.generator import BLUEPRINT, SPLITS, EmptySplitError, generate
+from gridnav.maze import user_generator
+from gridnav.maze.carving import PERFECT_GENERATORS
+from gridnav.maze.generator import BLUEPRINT, GENERATORS, EmptySplitError, generate
 from gridnav.maze.kernel import Array
 from gridnav.maze.maze import Maze, default_max_turns
 from gridnav.maze.placement import PLACEMENTS
-from gridnav.maze.rng import stream_key
+from gridnav.maze.rng import below, open_draw, stream_key
+from gridnav.maze.splits import SPLITS
+from gridnav.user_code import split_target
 
 Size = tuple[int, int]
 
 TIERS = {"easy": (3, 3), "medium": (4, 4), "hard": (6, 6)}
 _DRAWS_WITHOUT_NEWS = 20_000
+_FEWEST_ATTEMPTS = 300
 
 
 def parse_size(text: str) -> Size:
@@ -49,6 +54,19 @@ def tier_name(size: Size) -> str:
     return next((name for name in TIERS if TIERS[name] == size), f"{size[0]}x{size[1]}")
 
 
+def parse_generator(text: Any) -> str:
+    """One generator's name as it is stored. Nothing is imported."""
+    name = text.strip() if isinstance(text, str) else repr(text)
+    if name.lower() in GENERATORS:
+        return name.lower()
+    if name[:3].lower() != user_generator.PREFIX:
+        raise GridnavError(unknown("generator", name, [*GENERATORS, "py:module:function"]))
+    module, function = split_target(name[3:])
+    if not module or not function:
+        raise GridnavError(f"name your own generator as py:module:function, not {name!r:.80}")
+    return f"{user_generator.PREFIX}{module}:{function}"
+
+
 class Recipe(Options):
     """How mazes are generated."""
 
@@ -57,6 +75,14 @@ class Recipe(Options):
     placement: Literal["farthest", "corners", "corners-reversed", "random"] = "farthest"
     split: Literal["train", "val", "test", "all"] = "train"
     num_agents: int = Field(default=1, ge=1, le=MAX_AGENTS)
+    generator: str = "backtracker"  # several are joined by commas
+
+    @field_validator("generator", mode="before")
+    @classmethod
+    def _parse_generators(cls, given: Any) -> str:
+        items = given if isinstance(given, list | tuple) and given else [given]
+        names = (item.split(",") if isinstance(item, str) else [item] for item in items)
+        return ",".join(map(parse_generator, itertools.chain.from_iterable(names)))
 
     @field_validator("maze_sizes", mode="before")
     @classmethod
@@ -71,52 +97,106 @@ class Recipe(Options):
     def _write_sizes(self, sizes: tuple[Size, ...]) -> str:
         return ",".join(f"{rows}x{cols}" for rows, cols in sizes)
 
-    def blueprints(self) -> Array:
-        """The recipe as the kernel reads it. Raises if some size can't give a maze."""
-        plans = np.array([self._blueprint(*size) for size in self.maze_sizes], BLUEPRINT)
-        for index, (rows, cols) in enumerate(self.maze_sizes):
-            if 2 * self.num_agents > rows * cols:
-                raise GridnavError(
-                    f"a {rows}x{cols} maze has room for {rows * cols // 2} agents, not "
-                    f"{self.num_agents}: each needs a cell to start on and another for its goal"
-                )
-            try:
-                generate(plans[index : index + 1], stream_key(0), 0)
-            except EmptySplitError:
-                raise GridnavError(
-                    f"the {self.split} split has no {rows}x{cols} maze with extra_passage_frac="
-                    f'{self.extra_passage_frac}: there are too few layouts; use split="all"'
-                ) from None
-        return plans
+    @property
+    def generators(self) -> list[str]:
+        """The name of each generator."""
+        return self.generator.split(",")
 
-    def _blueprint(self, rows: int, cols: int) -> tuple[int, ...]:
-        standing = (rows - 1) * (cols - 1)
-        # Exact, since in floating point 0.29 * 50 falls just short of 14.5.
-        extra = math.floor(Fraction(str(self.extra_passage_frac)) * standing + Fraction(1, 2))
-        attempts = min(_DRAWS_WITHOUT_NEWS, max(300, 10_000_000 // (rows * cols)))
-        return (
-            *(rows, cols, extra, PLACEMENTS.index(self.placement), self.num_agents),
-            *(*SPLITS[self.split], attempts, default_max_turns(rows * cols)),
-        )
+    def source_digests(self) -> dict[str, str | None]:
+        """A digest of the code of each of the user's generators."""
+        own = (name for name in self.generators if name not in GENERATORS)
+        return {name: user_generator.code_digest(name) for name in own}
 
     def with_size(self, size: Size) -> Self:
         """The same recipe for one size."""
         return self.model_copy(update={"maze_sizes": (size,)})
 
     def distinct_mazes(self, seed: int) -> Iterator[Maze]:
-        """The distinct mazes of a seed's stream, until 20,000 draws in a row bring nothing new."""
-        blueprints, key = self.blueprints(), stream_key(seed)
-        seen: set[bytes] = set()
+        """The distinct mazes of a seed's stream, until many draws in a row bring nothing new."""
+        dealer, key = Dealer(self), stream_key(seed)
+        seen: set[tuple[int, bytes, bytes]] = set()
         last_new = 0
         for index in itertools.count():
-            if index - last_new > _DRAWS_WITHOUT_NEWS:
+            if index - last_new > dealer.patience:
                 return
-            choice, tiles, ends = generate(blueprints, key, index)
-            identity = bytes([choice % 256]) + np.packbits(tiles).tobytes() + ends.tobytes()
+            _, tiles, ends = dealer.draw(key, index)
+            identity = len(tiles), np.packbits(tiles).tobytes(), ends.tobytes()
             if identity not in seen:
                 seen.add(identity)
                 last_new = index
                 yield Maze(tiles, *ends.swapaxes(0, 1).tolist())
+
+
+class Dealer:
+    """Draws a recipe's mazes. Making one raises if some size and generator can't give a maze.
+
+    If `compiled`, kernels may draw from `blueprints` themselves. `patience` is how many draws
+    with nothing new show that the mazes have run out.
+    """
+
+    def __init__(self, recipe: Recipe) -> None:
+        self._recipe = recipe
+        kinds = list(itertools.product(recipe.maze_sizes, recipe.generators))
+        self._names = [name for _, name in kinds]
+        self.blueprints = np.array([self._plan(*size, name) for size, name in kinds], BLUEPRINT)
+        self.compiled = set(self._names) <= set(GENERATORS)
+        cells = max(rows * cols for rows, cols in recipe.maze_sizes)
+        self.patience = _DRAWS_WITHOUT_NEWS if self.compiled else min(2000, 20 + 100_000 // cells)
+        for choice, ((rows, cols), name) in enumerate(kinds):
+            if 2 * recipe.num_agents > rows * cols:
+                raise GridnavError(
+                    f"a {rows}x{cols} maze has room for {rows * cols // 2} agents, not "
+                    f"{recipe.num_agents}: each needs a cell to start on and another for its goal"
+                )
+            if name not in GENERATORS:
+                user_generator.check_repeatable(name, rows, cols)
+            self.sample(choice)
+
+    def _plan(self, rows: int, cols: int, name: str) -> tuple[int, ...]:
+        recipe, standing = self._recipe, (rows - 1) * (cols - 1)
+        # Exact, since in floating point 0.29 * 50 falls just short of 14.5.
+        extra = math.floor(Fraction(str(recipe.extra_passage_frac)) * standing + Fraction(1, 2))
+        attempts = min(_DRAWS_WITHOUT_NEWS, max(_FEWEST_ATTEMPTS, 10_000_000 // (rows * cols)))
+        if name not in GENERATORS:
+            attempts = max(_FEWEST_ATTEMPTS, attempts // 10)
+        elif name in PERFECT_GENERATORS and extra == standing:
+            attempts = 1  # with every wall down there is one layout
+        return (
+            GENERATORS.index(name) if name in GENERATORS else -1,
+            *(rows, cols, extra, PLACEMENTS.index(recipe.placement), recipe.num_agents),
+            *(*SPLITS[recipe.split], attempts, default_max_turns(rows * cols)),
+        )
+
+    def sample(self, choice: int) -> Maze:
+        """A maze of one blueprint."""
+        _, tiles, ends = self._draw(choice, self.blueprints[choice : choice + 1], stream_key(0), 0)
+        return Maze(tiles, *ends.swapaxes(0, 1).tolist())
+
+    def draw(self, key: np.uint64, index: int) -> tuple[int, Array, Array]:
+        """Draw `index` of a stream: its blueprint's number, its walls, and its ends as tiles."""
+        if self.compiled:
+            return generate(self.blueprints, key, index)
+        choice = below(open_draw(key, index), len(self.blueprints))
+        return self._draw(choice, self.blueprints, key, index)
+
+    def _draw(
+        self, choice: int, blueprints: Array, key: np.uint64, index: int
+    ) -> tuple[int, Array, Array]:
+        name, plan, recipe = self._names[choice], self.blueprints[choice], self._recipe
+        try:
+            if name in GENERATORS:
+                return generate(blueprints, key, index)
+            counter = open_draw(key, index)
+            below(counter, len(blueprints))  # the choice, which `generate` too draws first
+            return choice, *user_generator.draw(name, plan, counter)
+        except EmptySplitError:
+            loops = f" with extra_passage_frac={recipe.extra_passage_frac}"
+            vary = "" if name in GENERATORS else "have it draw more of them from its rng, or "
+            raise GridnavError(
+                f"the {recipe.split} split has no {plan['rows']}x{plan['cols']} maze"
+                f"{loops * (name in PERFECT_GENERATORS)}: {name} has too few layouts; "
+                f'{vary}use split="all"'
+            ) from None
 
 
 def check_count(count: int) -> None:
@@ -128,9 +208,9 @@ def check_count(count: int) -> None:
 def suite(num_examples: int, *, seed: int = 42, **options: Any) -> list[Maze]:
     """The first distinct mazes of a seeded stream, dealt round the sizes.
 
-    Options are `maze_sizes`, `extra_passage_frac`, `placement`, `num_agents` and `split` (`test`
-    unless given). A smaller suite is a prefix of a larger one. A size that runs out of distinct
-    mazes drops out, so the list can be shorter than `num_examples`.
+    Options are `maze_sizes`, `generator`, `extra_passage_frac`, `placement`, `num_agents`,
+    and `split` (`test` unless given). A smaller suite is a prefix of a larger one. A size that runs
+    out of distinct mazes drops out, so the list can be shorter than `num_examples`.
     """
     recipe = Recipe.parse({"split": "test", **options})
     check_count(num_examples)

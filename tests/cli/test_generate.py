@@ -36,6 +36,14 @@ def test_a_suite_reads_back_equal(name):
     assert gridnav.read_mazes(name) == gridnav.suite(30, maze_sizes="3,1x2,5x2", **options)
 
 
+@pytest.mark.parametrize("name", ["kinds.txt", "kinds.jsonl"])
+def test_every_generator_reads_back_equal(name):
+    generators = "wilson,prim,rooms,scatter,py:user_generators:speckled"
+    flags = " ".join(f"--generator {one}" for one in generators.split(","))
+    generate(f"{flags} --num-examples 40 --out {name}")
+    assert gridnav.read_mazes(name) == gridnav.suite(40, maze_sizes="hard", generator=generators)
+
+
 @pytest.mark.parametrize("form", ["ascii", "jsonl"])
 @pytest.mark.parametrize("name", ["solved.txt", "cells.csv", "yard.scen"])
 def test_a_converted_file_reads_back_equal(tmp_path, name, form):

@@ -43,7 +43,7 @@ def run(command, folder):
     environment = {
         "PATH": str(Path(sys.executable).parent),
         "HOME": str(folder),
-        "PYTHONPATH": str(PACKAGE),
+        "PYTHONPATH": os.pathsep.join([str(PACKAGE), str(Path(gridnav.__file__).parents[1])]),
         "PRIME_DISABLE_VERSION_CHECK": "1",
         "PRIME_RUNS_MODE": "disabled",
     } | {name: value for name, value in os.environ.items() if name.startswith("NUMBA_")}
@@ -186,7 +186,7 @@ def test_a_rollout_that_verifiers_stops_is_scored_where_it_stands():
     with ScriptedServer(perfect_player) as server:
         trace = roll_out(load(agent={"max_turns": one_short}), client(server))
     assert (trace.ok, trace.stop_condition, trace.reward) == (True, "max_turns", 0)
-    assert trace.metrics["turns"] == one_short
+    assert (trace.metrics["turns"], trace.metrics["optimal"]) == (one_short, 0)
     first_gap = sum(abs(a - b) for a, b in zip(*maze.starts, *maze.goals, strict=True))
     assert trace.rewards["progress_metric"].score == 1 - 1 / first_gap
 
@@ -230,6 +230,7 @@ def test_the_default_arguments():
 @pytest.mark.parametrize("sizes", ["4, 5", [4, 5], ["Medium", "5x5"]])
 def test_other_arguments(sizes):
     arguments = {"extra_passage_frac": 0.5, "seed": 7, "placement": "corners", "split": "val"}
+    arguments["generator"] = "wilson,scatter"
     mazes = [
         task.data.maze() for task in load(num_examples=5, maze_sizes=sizes, **arguments).taskset
     ]

@@ -68,6 +68,7 @@ def test_random_play_follows_the_rules_in_plain_python(moves):
                 "progress_metric": max(0, 1 - gaps[1] / gaps[0]),
                 "invalid_move_rate": hits / turns,
                 "score": terminated * (1 + 0.5 * optimal / turns),
+                "optimal": (terminated and turns == optimal) * 1.0,
             }
         )
         assert rewards == pytest.approx(info["score"])

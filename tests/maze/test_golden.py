@@ -84,6 +84,21 @@ def test_other_suites_are_frozen(options, expected):
 
 
 @pytest.mark.parametrize(
+    ("generator", "solo", "team"),
+    [
+        ("wilson", "a60df6e39170494d", "84f1858517ca7638"),
+        ("prim", "38bf427406ea86be", "5132c41ac3ba6b60"),
+        ("rooms", "44e4176c2b5b9e85", "aa045a8bb6f37008"),
+        ("scatter", "ebff007e8bc64647", "2c4555432745f999"),
+        ("backtracker,wilson,prim,rooms,scatter", "fda73d75bef2763d", "bdefa61184d8a615"),
+    ],
+)
+def test_the_other_generators_are_frozen(generator, solo, team):
+    assert suite_digest(200, generator=generator, maze_sizes="3,4,6,4x9,16") == solo
+    assert suite_digest(20, generator=generator, split="train", num_agents=4) == team
+
+
+@pytest.mark.parametrize(
     ("env_id", "options", "expected"),
     [
         ("gridnav/Easy-v0", {}, "2e4c3b96d1be7508"),

@@ -18,6 +18,8 @@ class GridNavConfig(vf.TasksetConfig):
     """How many mazes in all, dealt round the sizes."""
     maze_sizes: str | int | list[str | int] = "3,4,6"
     """Cells a side, or tiers, such as 3,4,6 or easy,4x7."""
+    generator: str | list[str] = "backtracker"
+    """backtracker, wilson, prim, rooms, scatter or py:module:function; several are mixed."""
     extra_passage_frac: float = 0.15
     """The share of the walls between cells that are opened to make loops."""
     seed: int = 42
@@ -46,7 +48,7 @@ class GridNavConfig(vf.TasksetConfig):
         """The task that `gridnav compare` would play with these options."""
         shared = {"extra_passage_frac", "seed", "max_turns", "split", "placement", "view"}
         return gridnav.MazeTask(
-            episodes=episodes, maze_sizes=self.maze_sizes, **self.model_dump(include=shared)
+            episodes=episodes, **self.model_dump(include={"maze_sizes", "generator", *shared})
         )
 
     def policy_options(self) -> dict[str, Any]:
@@ -87,6 +89,10 @@ class GridNavTask(vf.Task[GridNavData]):
     @vf.reward(weight=0.0)
     async def invalid_move_rate(self, trace: Trace) -> float:
         return _score(trace, "invalid_move_rate")
+
+    @vf.metric
+    async def optimal(self, trace: Trace) -> float:
+        return _score(trace, "optimal")
 
     @vf.metric
     async def counts(self, trace: Trace) -> dict[str, float]:
