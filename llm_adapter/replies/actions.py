@@ -1,157 +1,175 @@
 """The one action that a reply gives."""
 
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 
-from llm_adapter.replies.choices import DECORATION, Choices, compiled, undecorated
-from llm_adapter.replies.reasoning import without_reasoning
+from llm_adapter.replies import prose
+from llm_adapter.replies.choices import DECORATION, Choices, compiled
+from llm_adapter.replies.prose import WINDOW, Answer, before
+from llm_adapter.replies.reasoning import answer_text
 from llm_adapter.replies.tool_calls import json_or_none
 
-_WINDOW = 200  # characters read beside a marker or a mention, which keeps the time linear
-_PROSE = 4000  # characters at a reply's end in which an unmarked answer is looked for
+_UNMARKED = 20_000  # characters at a reply's end in which an unmarked answer is looked for
 
-_MARKER = re.compile(
-    r"(?P<tag><(?:answer|action|move)>)|(?P<box>\\boxed\{)"
-    r"|(?P<label>(?<![a-z])(?:(?P<strong>action|answer)|move|direction|choice|decision|command|best)"
-    r"(?:[*_`'\"# ]{0,4}[:=\uff1a]|(?<=#action)#))"
+_KEY = r"(?:(?:final|next|chosen|best)[_ ]?)?(?:action|answer|move|direction)"
+_JSON_KEY = re.compile(_KEY, re.I)
+_MARK = re.compile(
+    r"<(?P<tag>answer|action|move)>|(?P<box>\\boxed\{)"
+    rf"|(?P<key>[\"']{_KEY}[\"'] ?:)"
+    r"|(?P<label>(?<![a-z])(?:action|answer)(?: is)?[*_` ]{0,4}[:=\uff1a]|#action#)"
     r"|#(?=(?P<hashes>[^#\n]{1,200})#)",
     re.I,
 )
-_JSON_KEY = re.compile(r"(?:(?:final|next|chosen|best)_?)?(?:action|answer|move)", re.I)
+_COLON = re.compile(r"(?<=[a-zA-Z])[*_`'\" ]{0,4}[:=\uff1a]")
 _PICTURE = re.compile(r"[.SGA@?\s]*")
 _WORDS = re.compile(r"[^\W\d_][\w' -]*\w")
-_OPENS_A_STATEMENT = re.compile(
-    r"(?:^|[\n.!?{,])[\W\d_]*(?:(?:my|the|final|next|chosen|best)[ _]){0,2}\Z", re.I
-)
-_NOT_THIS_TURN = re.compile(
-    r"\b(?:last|previous|prior|earlier|possible|available|alternative|invalid)[ _]\Z", re.I
-)
-_QUOTED = re.compile(r"""(["'])(.*?)\1\s*(?:[,}]|\Z)""")
-
-_CLAUSE_END = re.compile(r"[.!?;,:\n]|\b(?:so|but|therefore|thus|hence)\b", re.I)
-_COMMITS = re.compile(
-    r"(?:\b(?:go|move|head|step|walk|turn|proceed|continue|take|try|choose|pick|select|play|"
-    r"i|will|shall|should|must|let's|(?:am|i'm) \w+ing|(?:need|want|going|have|choose) to|"
-    r"(?:answer|action|move|choice|direction|option|step) (?:is|will be|should be|would be))|'ll"
-    r"|^\W*(?:mov|go|head)ing)"
-    r"(?: (?:to|with|now|the|action|of|one|step|tile|cell)){0,3}\W*\Z",
-    re.I,
-)
-_HEDGES = re.compile(
-    r"n't\b|\b(?:not|no|cannot|never|unable|impossible|avoid|if|unless|whether|when|either|or|"
-    r"can|could|may|might|maybe|perhaps|tried|last|previous|then|after|later|eventually|than|"
-    r"instead of)\b",
-    re.I,
-)
-_ENDS_AN_ANSWER = re.compile(
-    r"[*_`'\"$)\]} \u201d]*(?:[.!,;(\n\u2013\u2014]|- |\Z|(?:to|towards?|because|since|as|so|now|"
-    r"next|first|again|instead|from|into|by|one|and|for|through|in order|action)\b)",
-    re.I,
-)
-_JOINS = re.compile(
-    r"[\W_]{0,8}?(?:[,/|]|\b(?:or|and|then)\b)(?:[\W_]|\b(?:or|and|then|maybe|go|move)\b){0,16}",
-    re.I,
-)
-_ASKS = re.compile(r"[^.!\n]*\?")
-_RETRACTS = re.compile(r"\b(?:wait|actually|on second thought)\b|\bno[,.!]", re.I)
+_JSON_VALUE = re.compile(r"""\s*(?:(["'])(.*?)\1(?!\w)|\[([^\]]*)\])""")
+_FIRST_LINE = re.compile(rf"(?:[{re.escape(DECORATION)}]*\n)?([^\n]*)")
+_ONLY_JOINS = re.compile(r"(?:[\W\d_]|\b(?:or|and|then|next|step)\b)*", re.I)
+_BULLET = re.compile(r"\s*[-*] ")
 
 
 def parse_action(reply: str | None, choices: Sequence[str]) -> str | None:
-    """The choice that a reply gives, or None if it gives none or leaves doubt.
+    """Read the choice that a model's reply gives.
 
-    Reasoning in `<think>` tags is ignored. Then the first of these rules that applies decides:
+    Reasoning in `<think>` tags is ignored, and so is all before a retraction such as "Wait".
+    Then the first of these that the reply has decides, unless later text gives another choice:
 
     1. The last marked answer, even a bad one: `#X#`, `Action: X`, `<answer>`, `\\boxed`, JSON.
-    2. A choice alone on the last line, unless that ends a list.
+    2. A choice alone on a line, or after a label such as `Next move:`.
     3. The one choice that the prose commits to, as in "I will go down".
+
+    Args:
+        reply: What the model wrote.
+        choices: The actions on offer.
+
+    Returns:
+        One of `choices`, or None if the reply gives none or leaves doubt.
+
+    Example:
+        >>> parse_action("Up is a wall, so I go down.", ["UP", "DOWN"])
+        'DOWN'
     """
     return read_action(reply or "", tuple(choices), finished=True)
 
 
 def read_action(reply: str, choices: tuple[str, ...], *, finished: bool) -> str | None:
-    """`parse_action`, but a reply that was cut off must be marked or be only the choice."""
-    text, offered = without_reasoning(reply), compiled(choices)
+    """`parse_action`, but a reply that was cut off needs a mark or a label, or only the choice."""
+    text, offered = answer_text(reply), compiled(choices)
     if choice := offered.exactly(text):
         return choice
     for answer in _json_answers(text, offered):
         return answer
-    for answer in _marked_answers(text, offered):
-        return answer
-    if not finished:
-        return None
-    ending = text[-_PROSE:].replace("\u2019", "'")
-    return _last_line(ending, offered) or _commitment(ending, offered)
+    text = text[prose.retracted(text) :]
+    marks = _marks(text, offered)
+    if mark := next(marks, None):
+        earlier = next(marks, None)
+        is_alike = earlier and text[earlier.start] == text[mark.start]
+        if is_alike and _ends_a_list(text, mark, earlier):
+            return None
+        return _unless_changed(mark.choice, text[mark.end :][-_UNMARKED:], offered)
+    text = text[-_UNMARKED:]
+    if finished and (choice := _last_line(text, offered)):
+        return choice
+    stated = [*_labels(text, offered), *(_lone_lines(text, offered) if finished else ())]
+    if len({answer.choice for answer in stated}) == 1:
+        return _unless_changed(stated[0].choice, text[max(stated).end :], offered)
+    is_prose = finished and not any(_labels(text, offered))
+    return prose.conclusion(text, offered) if is_prose else None
+
+
+def _unless_changed(choice: str | None, rest: str, offered: Choices) -> str | None:
+    """The choice, unless the rest of the reply answers with another."""
+    rest = f"(answered) {rest}"  # so that its first words don't pass for the start of a sentence
+    later = (find(rest, offered) for find in (_labels, _lone_lines, prose.commitments))
+    return choice if all(one.choice in (choice, None) for one in itertools.chain(*later)) else None
 
 
 def _json_answers(text: str, offered: Choices) -> list[str | None]:
     """The answers, last first, in a reply that is one JSON object. Other fields are reasoning."""
     fields = json_or_none(text.strip("`").removeprefix("json"))
     return [
-        _value(value[: _WINDOW + offered.longest], offered) if isinstance(value, str) else None
+        prose.value(value[: WINDOW + offered.longest], offered) if isinstance(value, str) else None
         for key, value in reversed(fields.items() if isinstance(fields, dict) else ())
         if _JSON_KEY.fullmatch(key)
     ]
 
 
-def _marked_answers(text: str, offered: Choices) -> Iterator[str | None]:
-    """Each explicit answer, last first, with None for one that is not a choice."""
-    for marker in reversed(list(_MARKER.finditer(text))):
-        before = text[max(0, marker.start() - 40) : marker.start()]
-        if inner := marker["hashes"]:
-            if _PICTURE.fullmatch(inner) and before.endswith(("#", ".")):
-                continue
-            choice = offered.exactly(inner)
-            worded = _WORDS.fullmatch(inner) and not _PICTURE.fullmatch(inner)
-            if choice or (worded and not before.endswith("#") and inner.lower() != "action"):
-                yield choice or _commitment(inner, offered)
-            continue
-        after = text[marker.end() : marker.end() + _WINDOW + offered.longest]
-        if not marker["label"]:
-            yield _value(after.partition("<" if marker["tag"] else "}")[0], offered)
-        elif not _NOT_THIS_TURN.search(before):
-            value = next((line for line in after.splitlines() if line.strip(DECORATION)), "")
-            choice = _value(value, offered)
-            # "The reason for this move: ..." is no answer, and "Action: JUMP" is a bad one.
-            binding = marker["strong"] and ":" in marker[0] and _OPENS_A_STATEMENT.search(before)
-            if choice or binding:
-                yield choice
+def _marks(text: str, offered: Choices) -> Iterator[Answer]:
+    """Each marked answer, last first."""
+    for mark in reversed(list(_MARK.finditer(text))):
+        start, end = mark.span()
+        lead, after = before(text, start), text[end : end + WINDOW + offered.longest]
+        if inner := mark["hashes"]:
+            if _is_between_hashes(inner, lead, offered):
+                end += len(inner) + 1
+                if not prose.is_disowned(text, start, end):
+                    yield Answer(start, end, prose.value(inner, offered))
+        elif mark["key"]:
+            given = _JSON_VALUE.match(after)
+            choice = prose.value(given[2] or given[3] or "", offered) if given else None
+            yield Answer(start, end + (given.end() if given else 0), choice)
+        elif not mark["label"]:
+            inner, *closing = after.partition("</" if mark["tag"] else "}")[:2]
+            end += len(inner) + len(closing[0]) + len(mark["tag"] or "")
+            yield Answer(start, end, prose.value(inner, offered))
+        elif mark[0].startswith("#") or prose.ends_in_label(lead + mark[0][:-1], is_mark=True):
+            yield _after_label(text, start, end, offered)
 
 
-def _value(text: str, offered: Choices) -> str | None:
-    quoted = _QUOTED.match(text.strip())
-    if quoted and not offered.pattern.match(text.strip()[quoted.end() :].lstrip(DECORATION)):
-        text = quoted[2]
-    return offered.exactly(text) or _commitment(undecorated(text), offered)
+def _is_between_hashes(inner: str, lead: str, offered: Choices) -> bool:
+    """Whether the text between two # signs is an answer, and no part of a maze or a heading."""
+    if _PICTURE.fullmatch(inner):
+        return bool(offered.exactly(inner)) and not lead.endswith(("#", "."))
+    is_worded = _WORDS.fullmatch(inner) and not lead.endswith("#") and inner.lower() != "action"
+    return bool(is_worded or offered.exactly(inner))
+
+
+def _ends_a_list(text: str, mark: Answer, earlier: Answer | None) -> bool:
+    """Whether a mark follows one of another choice with no word between, as in a route."""
+    if earlier is None or earlier.choice in (None, mark.choice):
+        return False
+    return bool(_ONLY_JOINS.fullmatch(text[earlier.end : mark.start]))
+
+
+def _after_label(text: str, start: int, end: int, offered: Choices) -> Answer:
+    after = text[end : end + WINDOW + offered.longest]
+    line = _FIRST_LINE.match(after)
+    assert line
+    return Answer(start, end + line.end(), prose.value(line[1], offered))
+
+
+def _labels(text: str, offered: Choices) -> Iterator[Answer]:
+    """Each label such as `Next move:`, unless a sentence with no answer follows it."""
+    for colon in _COLON.finditer(text):
+        if prose.ends_in_label(before(text, colon.start())):
+            answer = _after_label(text, *colon.span(), offered)
+            given = text[colon.end() : answer.end]
+            if answer.choice or (0 < len(given.split()) < 3 and not offered.pattern.search(given)):
+                yield answer
+
+
+def _lone_lines(text: str, offered: Choices) -> Iterator[Answer]:
+    start = 0
+    for line in text.split("\n"):
+        choice = None if _BULLET.match(line) else offered.exactly(line)
+        is_interjection = line.strip() in ("Right.", "Right,", "Right!")
+        if choice and not is_interjection and not _is_recalled(before(text, start)):
+            yield Answer(start, start + len(line), choice)
+        start += len(line) + 1
+
+
+def _is_recalled(lead: str) -> bool:
+    """Whether the line above is a heading such as `Last move:`."""
+    lead = lead.rstrip("*_ \n")
+    return lead.endswith(":") and prose.is_disowned(lead, len(lead), len(lead))
 
 
 def _last_line(text: str, offered: Choices) -> str | None:
-    lines = [line.strip() for line in text.splitlines() if line.strip(DECORATION)]
-    if not lines or lines[-1].startswith(("- ", "* ")):
+    """A choice alone on the last line, unless it ends a list."""
+    lines = reversed(list(_lone_lines(text, offered)))
+    last = next(lines, None)
+    if last is None or text[last.end :].strip(DECORATION):
         return None
-    choice = offered.exactly(lines[-1])
-    above = offered.exactly(lines[-2]) if len(lines) > 1 else None
-    return choice if above in (None, choice) else None
-
-
-def _commitment(text: str, offered: Choices) -> str | None:
-    """The choice that the text says it will play, if it says so of just one."""
-    if not offered.pattern.search(text):
-        return None
-    committed = set()
-    settled = max((retraction.end() for retraction in _RETRACTS.finditer(text)), default=0)
-    listed = -1
-    for mention in offered.mentions(text):
-        start, end = mention.span()
-        before, after = text[max(0, start - _WINDOW) : start], text[end : end + _WINDOW]
-        in_a_list = start == listed
-        joint = _JOINS.match(after)
-        if joint and offered.pattern.match(text, end + joint.end()):
-            in_a_list, listed = True, end + joint.end()
-        if in_a_list or start < settled or not _ENDS_AN_ANSWER.match(after):
-            continue
-        clause = _CLAUSE_END.split(before)[-1]
-        alone = not clause.strip(DECORATION) and not before.rstrip(" *`'\"").endswith((",", ":"))
-        doubted = _HEDGES.search(clause) or _ASKS.match(after)
-        if (alone or _COMMITS.search(clause)) and not doubted:
-            committed.add(offered.named(mention))
-    return committed.pop() if len(committed) == 1 else None
+    return None if _ends_a_list(text, last, next(lines, None)) else last.choice

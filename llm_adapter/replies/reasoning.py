@@ -4,11 +4,21 @@ import re
 
 MAX_REPLY_CHARACTERS = 10_000_000
 
-_TAG = re.compile(r"[<\[](/?)(?:think|thinking|thought|reasoning|scratchpad)[>\]]", re.I)
+_NAME = r"(?:seed:)?(?:think|thinking|thought|reasoning|scratchpad)"
+_TAG = re.compile(
+    rf"(?P<opens>[<\[\u25c1]\|?(?:begin_of_|start_)?{_NAME}\|?[>\]\u25b7]"
+    r"|(?:<\|start\|>assistant)?<\|channel\|>(?:analysis|commentary)|<\|channel>thought)"
+    rf"|[<\[\u25c1](?:/\|?|\|/|\|end_(?:of_)?){_NAME}\|?[>\]\u25b7]|<channel\|>"
+    r"|(?:(?:<\|start\|>assistant)?<\|channel\|>final"
+    r"(?: ?<\|constrain\|>\w{1,20})?<\|message\|>|assistantfinal)",
+    re.I,
+)
+_ANSWER_TOKEN = re.compile(r"<(/?)\|(/?)(action|answer|move|route)\|>", re.I)
+_SPECIAL_TOKEN = re.compile(r"<[|\uff5c][^<>\s]{1,40}>|<\w{1,40}\|>|</s>|<end_of_turn>|<eos>")
 
 
 def without_reasoning(reply: str) -> str:
-    """The text outside `<think>` blocks, or none of a reply that is past the size limit.
+    """The text outside reasoning blocks and channels, or none of a reply past the size limit.
 
     A block that never closes runs to the end. One that never opens began in the prompt.
     """
@@ -17,10 +27,16 @@ def without_reasoning(reply: str) -> str:
     kept: list[str] = []
     start, inside = 0, False
     for tag in _TAG.finditer(reply):
-        closes = bool(tag[1])
+        closes = not tag["opens"]
         if closes and not inside:
             kept.clear()
         elif not inside:
             kept.append(reply[start : tag.start()])
         start, inside = tag.end(), not closes
     return "\n".join(kept if inside else [*kept, reply[start:]]).strip()
+
+
+def answer_text(reply: str) -> str:
+    """What is read of a reply: no reasoning, no special tokens, and one kind of apostrophe."""
+    text = _ANSWER_TOKEN.sub(r"<\1\2\3>", without_reasoning(reply))
+    return _SPECIAL_TOKEN.sub("\n", text).replace("\u2019", "'").replace("\r\n", "\n").strip()

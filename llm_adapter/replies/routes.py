@@ -1,89 +1,162 @@
 """A whole route in one reply."""
 
-import itertools
 import re
+from collections.abc import Iterator
+from dataclasses import dataclass
 
-from llm_adapter.replies.choices import DECORATION, Choices, compiled
-from llm_adapter.replies.reasoning import without_reasoning
+from llm_adapter.replies.choices import Choices, compiled, undecorated
+from llm_adapter.replies.prose import retracted
+from llm_adapter.replies.reasoning import answer_text
+from llm_adapter.replies.route_lines import Label, Line, lines_of
+from llm_adapter.replies.steps import expand, merged, runs
 
-_LABEL = re.compile(
-    r"\b(?:route|plan|path|answer)(?: is)?[*_`'\" ]{0,4}:|<(?:answer|route)>|\\boxed\{", re.I
-)
-_POSITION = re.compile(r"\(\s{0,4}\d{1,6}\s{0,4},\s{0,4}\d{1,6}\s{0,4}\)")
-_NUMBERING = re.compile(
-    r"^[ \t*>-]{0,8}(?:(?:step |move )?\d{1,6}[.):]|- )|```\w{0,20}|</\w{1,20}>", re.I | re.M
-)
-_SEPARATOR = re.compile(r"[,;\n\u2192]|\. |[-=]>|\b(?:then|and)\b", re.I)
-_COUNT_WORDS = {"once": 1, "twice": 2} | {
-    word: count
-    for count, word in enumerate(
-        ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], 1
-    )
-}
-_COUNT = re.compile(rf"(?<!\d)\d{{1,4}}(?!\d)|\b(?:{'|'.join(_COUNT_WORDS)})\b", re.I)
-_FILLER = re.compile(
-    r"\b(?:go|move|head|walk|steps?|times?|tiles?|cells?|to|reach|the|goal|first|finally|x)\b", re.I
-)
-_WORD = re.compile(r"[^\W_]")
+__all__ = ["expand", "parse_route"]
+
+_ASKED_FOR = re.compile(r"^[ *#]{0,8}route[* ]{0,4}:", re.I | re.M)
+# After a retraction, the rest of its line and of its list only mend a route that is void.
+_REST_OF_A_ROUTE = re.compile(r"\A(?![^\n]*(?::|<answer>|\\boxed))[^\n]*(?:\n *[-*] [^\n]*)*")
+_GOES_ON = re.compile(r"\W*(?:then|next|and|finally|after|from there)\b", re.I)
+_ASIDES = 4  # lines between two items of a numbered list
+
+
+@dataclass
+class _Block:
+    """Lines that give one route, with the label above them, and how many lines follow."""
+
+    label: Label
+    lines: list[Line]
+    lines_after: int
+
+    @property
+    def steps(self) -> list[str]:
+        return [step for line in self.lines for step in line.steps]
+
+    @property
+    def is_one_line(self) -> bool:
+        return len(self.lines) == 1 and not self.lines[0].is_item and len(self.steps) > 1
 
 
 def parse_route(reply: str, choices: tuple[str, ...], *, finished: bool = True) -> list[str]:
     """The steps of a route, as written: a later one may not be on offer yet.
 
-    The route is what follows the last `Route:` that names a choice, or else the last run of lines
-    that hold nothing but choices. In a reply that was cut off, other text must follow the route.
+    The route is the last one under `Route:`, or else under a label such as `Path:`, or else the
+    reply's only list of moves. In a reply that was cut off, other text must follow the route.
     """
-    offered = compiled(choices)
-    text = _NUMBERING.sub("", _POSITION.sub("", without_reasoning(reply)))
-    sections = _LABEL.split(text)
-    for section in reversed(sections[1:]):
-        lines = section.lstrip(DECORATION).splitlines()
-        if lines and any(expand(step, offered) for step in _steps(lines[0])[:2]):
-            end = _end_of_route(lines, offered)
-            is_whole = finished or any(map(_steps, lines[end:-1]))
-            return _steps("\n".join(lines[:end])) if is_whole else []
-    run: list[str] = []
-    for line in reversed(sections[-1].splitlines() if finished else []):
-        if _bare(line, offered):
-            run.append(line)
-        elif run and line.strip(DECORATION):
-            break
-    return _steps("\n".join(reversed(run)))
-
-
-def _end_of_route(lines: list[str], offered: Choices) -> int:
-    """Other text ends a route, but in a list of a step a line it must follow an empty line."""
-    a_step_a_line = len(_steps(lines[0])) == 1
-    for number, (above, line) in enumerate(itertools.pairwise(lines), 1):
-        if _steps(line) and not (a_step_a_line and _steps(above)) and not _bare(line, offered):
-            return number
-    return len(lines)
-
-
-def expand(step: str, offered: Choices) -> list[str]:
-    """The choices that a step stands for: `UP`, `go up twice`, `UP x3`, `UP UP LEFT`; or none."""
-    if choice := offered.exactly(step):
-        return [choice]
-    named = [offered.named(mention) for mention in offered.mentions(step)]
-    rest = offered.pattern.sub(" ", step.partition("(")[0] if len(named) == 1 else step)
-    if not named or _WORD.search(_FILLER.sub("", _COUNT.sub(" ", rest))):
+    text, offered = answer_text(reply), compiled(choices)
+    if cut := retracted(text):
+        text = _REST_OF_A_ROUTE.sub("", text[cut:], count=1)
+    text = text[max((found.start() for found in _ASKED_FOR.finditer(text)), default=0) :]
+    block = _chosen(list(_blocks(list(lines_of(text, offered)), offered)))
+    if block is None or not (finished or (block.label > Label.NONE and block.lines_after > 1)):
         return []
-    counts = [
-        _COUNT_WORDS.get(count.casefold()) or _number(count) for count in _COUNT.findall(step)
-    ]
-    if not counts:
-        return named
-    return named * counts[0] if len(named) == len(counts) == 1 else []
+    if block.label < Label.ROUTE and len(choices) > 2 and _is_the_menu(block, choices):
+        return []
+    steps = _said_once(block, offered)
+    return steps if any(" " in choice for choice in choices) else _moves_only(steps, offered)
 
 
-def _number(count: str) -> int:
-    return int(count) if count.isdecimal() else 0
+def _said_once(block: _Block, offered: Choices) -> list[str]:
+    """The steps, but those of the first line alone if the other lines only repeat them."""
+    first = block.lines[0].steps
+    ours, rest = (
+        merged(run for step in steps for run in runs(step, offered))
+        for steps in (first, block.steps[len(first) :])
+    )
+    return first if len(ours) > 1 and ours == rest else block.steps
 
 
-def _steps(text: str) -> list[str]:
-    return [step.strip() for step in _SEPARATOR.split(text) if step.strip(DECORATION)]
+def _moves_only(steps: list[str], offered: Choices) -> list[str]:
+    """In a game of one-word moves, drop a closing remark, and refuse any other phrase.
+
+    The moves after a phrase that can't be read would be played from the wrong place.
+    """
+    phrases = {step for step in steps if not (runs(step, offered) or undecorated(step).isalpha())}
+    while steps and steps[-1] in phrases and not offered.pattern.search(steps[-1]):
+        steps.pop()
+    return [] if phrases.intersection(steps) else steps
 
 
-def _bare(line: str, offered: Choices) -> bool:
-    steps = _steps(line)
-    return bool(steps) and all(expand(step, offered) for step in steps)
+def _is_the_menu(block: _Block, choices: tuple[str, ...]) -> bool:
+    return [compiled(choices).exactly(step) for step in block.steps] == list(choices)
+
+
+def _chosen(blocks: list[_Block]) -> _Block | None:
+    blocks = [block for block in blocks if block.label != Label.OTHER_THING]
+    if not blocks:
+        return None
+    last, best = blocks[-1], max(reversed(blocks), key=lambda block: block.label)
+    first = last.lines[0]
+    is_whole = first.number in (None, 0, 1) and not _GOES_ON.match(first.text)
+    is_announced = last.label > Label.NONE or (first.label is None and not last.lines_after)
+    sums_up = last.is_one_line and first.is_pure and is_whole and is_announced
+    if best.label == Label.NONE:
+        return last if sums_up or (len(blocks) == 1 and is_whole) else None
+    return last if sums_up and best.lines[0].is_item else best
+
+
+def _blocks(lines: list[Line], offered: Choices) -> Iterator[_Block]:
+    label, at, in_other_list = Label.NONE, 0, False
+    while at < len(lines):
+        line = lines[at]
+        if line.label:
+            is_other = Label.OTHER_THING in (label, line.label)
+            label = line.label if is_other else max(label, line.label)
+        if not line.is_item or (line.opens and line.number == 1) or line.label:
+            in_other_list = False
+        # Under a label, the first step may be one that is not on offer.
+        if line.is_pure or (label > Label.NONE and any(line.readable[:2])):
+            taken, at = _extent(lines, at, offered)
+            yield _Block(Label.OTHER_THING if in_other_list else label, taken, len(lines) - at)
+            label = Label.NONE
+            continue
+        in_other_list |= line.is_item and bool(line.steps)  # its later items are no whole route
+        if line.steps and (label < Label.NONE or offered.pattern.search(line.text)):
+            label = Label.NONE
+        at += 1
+
+
+def _extent(lines: list[Line], start: int, offered: Choices) -> tuple[list[Line], int]:
+    """The lines of the route that begins at `start`, and the place after its last."""
+    first = lines[start]
+    taken, item, end = [first], first, start + 1
+    for at in range(start + 1, len(lines)):
+        line = lines[at]
+        if not line.opens:
+            belongs = line.is_item or not line.label
+        elif not item.is_item:
+            belongs = not line.is_item and _continues(first, taken[-1], line, at == end)
+        elif item.number is None:
+            belongs = (line.style == "bulleted" or not line.steps) and not line.label
+        elif line.number is not None:
+            belongs = line.number > item.number or (
+                line.number == item.number and not line.after_gap
+            )
+        else:
+            belongs = at - end < _ASIDES and not (line.label and line.after_gap)
+        if not belongs:
+            break
+        if line.style != item.style:
+            continue
+        item = line
+        goes_on = _GOES_ON.match(line.text) and offered.pattern.search(line.text)
+        if (line.is_item and line.opens) or goes_on or not line.is_remark:
+            if not line.is_item:  # a remark in the middle may hide a move
+                taken += [one for one in lines[end:at] if offered.pattern.search(one.text)]
+            taken.append(line)
+            end = at + 1
+    return taken, end
+
+
+def _continues(first: Line, above: Line, line: Line, is_next: bool) -> bool:
+    """Whether a line that is no list item goes on with the route."""
+    if line.label or (line.label is not None and first.label != Label.NONE):
+        return False
+    is_wrapped = above.text.rstrip().endswith(",")
+    a_step_a_line = len(above.steps) == len(line.steps) == 1
+    is_sentence = line.text.rstrip().endswith((".", "!")) and not above.text.rstrip().endswith(".")
+    if line.is_pure:
+        is_comment = is_sentence and len(line.steps) == 1 and " " in line.steps[0]
+        is_near = is_next and (a_step_a_line or not (line.after_gap or is_comment))
+        return is_near or is_wrapped or bool(_GOES_ON.match(line.text))
+    is_step = (a_step_a_line and not is_sentence) or is_wrapped or _GOES_ON.match(line.text)
+    return not line.steps or (bool(is_step) and not line.after_gap)

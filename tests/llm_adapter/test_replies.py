@@ -1,3 +1,4 @@
+import hashlib
 import json
 import random
 import time
@@ -6,6 +7,8 @@ from pathlib import Path
 import pytest
 
 from llm_adapter import parse_action
+from llm_adapter.replies import RULES_VERSION
+from llm_adapter.replies.actions import read_action
 from llm_adapter.replies.choices import compiled
 from llm_adapter.replies.reasoning import MAX_REPLY_CHARACTERS
 from llm_adapter.replies.routes import expand, parse_route
@@ -135,7 +138,8 @@ def test_a_route_counts_in_a_cut_off_reply_only_if_it_had_ended():
 def test_a_route_is_never_guessed_or_mended():
     assert route("I cannot go UP, and LEFT is a wall.") == []
     assert route("<think>Route: UP, UP") == []
-    assert route("Route: UP, JUMP, not LEFT, DOWN") == ["UP", None, None, "DOWN"]
+    assert route("Route: UP, JUMP, DOWN") == ["UP", None, "DOWN"]
+    assert route("Route: UP, not LEFT, DOWN") == []
 
 
 @pytest.mark.parametrize(
@@ -183,9 +187,11 @@ def test_fuzzed_replies_give_a_choice_or_none():
     assert found == {None, *MOVES}
 
 
-@pytest.mark.parametrize(
-    "piece", ["#", "#.", " ", "\n", "<think>", "move: ", "UP ", "Action:", "{", "[", "1", "*", "a"]
-)
+PIECES = ["#", "#.", " ", "\n", "<think>", "move: ", "UP ", "Action:", "{", "[", "1", "*", "a"]
+PIECES += ["(", "1. UP\n", "Go up. ", "Route: UP. ", "not #UP# ", "<|", ", ", "- x\n", "Wait. "]
+
+
+@pytest.mark.parametrize("piece", PIECES)
 def test_reading_time_is_linear(piece):
     def seconds(size):
         began = time.process_time()
@@ -193,7 +199,34 @@ def test_reading_time_is_linear(piece):
         return time.process_time() - began
 
     # Quadratic time would make the ratio 256.
-    assert seconds(160_000) < 80 * max(seconds(10_000), 0.002)
+    assert seconds(64_000) < 80 * max(seconds(4_000), 0.002)
+
+
+# A digest of how each version of the rules reads the same replies. Only ever add a line.
+READINGS = {
+    2: "33775b924eba710d",
+}
+
+
+def test_rules_that_read_any_reply_differently_have_a_new_version():
+    leads = ["", "", "", "Action: ", "Next step: ", "Route: ", "Path:\n", "1. ", "2. ", "- ", "#"]
+    leads += ["I will go ", "I can't go ", "Move ", "The best move is ", "Last move: ", "Then "]
+    leads += ["Wait, ", "But ", "<answer>", '{"move": "', "<think>", "Explanation:\n", "two "]
+    tails = ["", "", "", "#", " x3", " twice", " is a wall", " (1, 2)", " to the goal", '"}', "?"]
+    tails += ["</think>", "</answer>", " or LEFT", "\nAction Input: (1, 2)", "\nObservation: ok"]
+    parts = leads, [*MOVES, "down", "Right", "JUMP"], tails, [". ", ", ", "\n", "\n\n", " -> "]
+    generator, readings = random.Random(0), []
+    for _ in range(4000):
+        clauses = parts * generator.choices([1, 2, 3, 4])[0]
+        reply = "".join(generator.choices(part)[0] for part in clauses)
+        cut_off = (
+            read_action(reply, MOVES, finished=False),
+            parse_route(reply, MOVES, finished=False),
+        )
+        readings.append([read_every_way(reply), cut_off])
+    digest = hashlib.sha256(json.dumps(readings).encode()).hexdigest()[:16]
+    assert max(READINGS) == RULES_VERSION
+    assert digest == READINGS[RULES_VERSION], f"raise RULES_VERSION, and add {digest} to READINGS"
 
 
 def test_a_reply_past_the_limit_is_not_read():
