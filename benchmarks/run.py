@@ -95,6 +95,14 @@ def generators() -> list[Row]:
     ]
 
 
+def twins() -> list[Row]:
+    rows = []
+    for tier, depth, seconds in workload("gridnav", "twins").result:
+        work, limit = f"50 pairs of depth {depth} on {tier}", 2 if tier == "hard" else 10
+        rows.append(Row(work, f"{seconds:.2f} s", "", f"under {limit} s", seconds < limit))
+    return rows
+
+
 def team() -> list[Row]:
     return _against_peers("team", "Parallel env, 8 agents", "agent steps", {"pogema": 2})
 
@@ -170,7 +178,7 @@ def start() -> list[Row]:
 BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
-        *(single, vector, generation, generators, team, threads, large),
+        *(single, vector, generation, generators, twins, team, threads, large),
         *(scale, cooperative, search, usage, start),
     )
 }

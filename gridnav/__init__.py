@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from gridnav.maze.formats import read_mazes
     from gridnav.maze.maze import Maze
     from gridnav.maze.recipe import suite
+    from gridnav.maze.twins import Twins, twins
     from gridnav.terminal import exit_on_error
     from gridnav.training.run import TrainingRun
     from gridnav.training.validation import Validation
@@ -54,6 +55,7 @@ _HOMES = {
     "maze.formats": ["read_mazes"],
     "maze.maze": ["Maze"],
     "maze.recipe": ["suite"],
+    "maze.twins": ["Twins", "twins"],
     "terminal": ["exit_on_error"],
     "training.run": ["TrainingRun"],
     "training.validation": ["Validation"],
@@ -81,6 +83,7 @@ __all__ = [
     "TextStyle",
     "TrainingRun",
     "Turn",
+    "Twins",
     "Usage",
     "Validation",
     "WallMap",
@@ -92,6 +95,7 @@ __all__ = [
     "read_config",
     "read_mazes",
     "suite",
+    "twins",
     "write_atomically",
 ]
 

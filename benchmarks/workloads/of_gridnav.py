@@ -59,6 +59,17 @@ def generators() -> dict[str, tuple[float, float]]:
     return figures
 
 
+def twins() -> list[tuple[str, int, float]]:
+    """Seconds for 50 pairs of each size and depth, with the trial that shows that it holds them."""
+    gridnav.twins(1, depth=3, tier="5")
+    figures = []
+    for tier, depth in [("hard", 3), ("hard", 7), ("hard", 15), ("16x16", 63), ("32x32", 63)]:
+        began = time.process_time()
+        assert len(gridnav.twins(50, depth=depth, tier=tier)) == 50
+        figures.append((tier, depth, time.process_time() - began))
+    return figures
+
+
 def suite() -> float:
     return rate(lambda: len(gridnav.suite(10_000, maze_sizes="6", split="all")))
 
@@ -91,4 +102,16 @@ def first_step() -> None:
     env.step(0)
 
 
-main(single, vector, threads, generation, generators, suite, team, large, cooperative, first_step)
+main(
+    single,
+    vector,
+    threads,
+    generation,
+    generators,
+    twins,
+    suite,
+    team,
+    large,
+    cooperative,
+    first_step,
+)

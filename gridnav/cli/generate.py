@@ -36,6 +36,13 @@ import click
     help="[default: test]",
 )
 @click.option("--agents", "num_agents", type=int, help="Agents in each maze.  [default: 1]")
+@click.option(
+    "--twins",
+    is_flag=True,
+    default=None,
+    help="Write the pairs that probe plays; --num-examples counts pairs.",
+)
+@click.option("--depth", type=int, help="The depth of the twins, in tiles: 3, 5, 7 and so on.")
 @click.option("--mazes", metavar="FILE", help="Convert the mazes in a file instead.")
 @click.option(
     "--moves",
@@ -55,9 +62,10 @@ def generate(out: Path | None, form: str | None, moves: Any, **flags: Any) -> No
 
     By default these are the mazes that compare plays. For mazes to train on, pass --split train.
     """
-    from gridnav.cli.generating import choose_mazes, write_mazes
+    from gridnav.cli.generating import choose_mazes, choose_twins, write_mazes
     from gridnav.cli.output import prepare
 
     given = {name: value for name, value in flags.items() if value not in (None, ())}
     target = out and prepare(out, inputs=[given.get("mazes")])
-    write_mazes(choose_mazes(given), target, form, moves)
+    choose = choose_twins if given.pop("twins", False) else choose_mazes
+    write_mazes(choose(given), target, form, moves)

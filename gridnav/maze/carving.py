@@ -111,8 +111,8 @@ def _prim(walls: Array, rows: int, cols: int, counter: Array) -> None:
 
 
 @kernel
-def open_extra_passages(walls: Array, rows: int, cols: int, count: int, counter: Array) -> None:
-    """Take down `count` of the walls between cells, at random."""
+def inner_walls(walls: Array, rows: int, cols: int) -> Array:
+    """The walls that stand between cells, each as 4 * cell + DOWN or RIGHT."""
     standing = np.empty(2 * rows * cols, np.int32)
     found = 0
     for row in range(rows):
@@ -122,7 +122,14 @@ def open_extra_passages(walls: Array, rows: int, cols: int, count: int, counter:
             found += walls[cell, DOWN] * (row < rows - 1)
             standing[found] = 4 * cell + RIGHT
             found += walls[cell, RIGHT] * (col < cols - 1)
-    shuffle_front(counter, standing[:found], count)
+    return standing[:found]
+
+
+@kernel
+def open_extra_passages(walls: Array, rows: int, cols: int, count: int, counter: Array) -> None:
+    """Take down `count` of the walls between cells, at random."""
+    standing = inner_walls(walls, rows, cols)
+    shuffle_front(counter, standing, count)
     for wall in standing[:count]:
         set_wall(walls, cols, wall // 4, wall % 4, 0)
 

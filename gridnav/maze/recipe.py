@@ -3,7 +3,7 @@
 import itertools
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from numbers import Integral
 from typing import Any, Literal, Self
@@ -199,10 +199,18 @@ class Dealer:
             ) from None
 
 
-def check_count(count: int) -> None:
+def check_count(count: int, what: str = "mazes") -> None:
     """Raise unless a suite can have so many mazes."""
     if not isinstance(count, Integral) or not 1 <= count <= MAX_EPISODES:
-        raise GridnavError(f"a suite has 1 to {MAX_EPISODES:,} mazes, not {count!r}")
+        raise GridnavError(f"a suite has 1 to {MAX_EPISODES:,} {what}, not {count!r}")
+
+
+def check_memory(count: int, sizes: Iterable[Size]) -> None:
+    """Raise if so many mazes of these sizes are too many to hold."""
+    tiles = max((2 * rows + 1) * (2 * cols + 1) for rows, cols in sizes)
+    if tiles * count > MAX_OBSERVATION_BYTES:
+        most = MAX_OBSERVATION_BYTES // tiles
+        raise GridnavError(f"a suite of this size has at most {most:,} mazes, not {count:,}")
 
 
 def suite(num_examples: int, *, seed: int = 42, **options: Any) -> list[Maze]:
@@ -214,10 +222,7 @@ def suite(num_examples: int, *, seed: int = 42, **options: Any) -> list[Maze]:
     """
     recipe = Recipe.parse({"split": "test", **options})
     check_count(num_examples)
-    tiles = max((2 * rows + 1) * (2 * cols + 1) for rows, cols in recipe.maze_sizes)
-    if tiles * num_examples > MAX_OBSERVATION_BYTES:
-        most = MAX_OBSERVATION_BYTES // tiles
-        raise GridnavError(f"a suite of this size has at most {most:,} mazes, not {num_examples:,}")
+    check_memory(num_examples, recipe.maze_sizes)
     sizes = dict.fromkeys(recipe.maze_sizes)
     rounds = itertools.zip_longest(*(recipe.with_size(size).distinct_mazes(seed) for size in sizes))
     mazes = (maze for dealt in rounds for maze in dealt if maze is not None)

@@ -76,6 +76,29 @@ def test_each_maze_gets_a_png():
         assert ((corners < 100) == maze.walls).all()
 
 
+@pytest.mark.parametrize("name", ["twins.txt", "twins.jsonl"])
+def test_twins_read_back_equal(name):
+    flags = "--tier 8 --generator wilson --seed 1 --split val"
+    generate(f"--twins --depth 7 --num-examples 12 {flags} --out {name}")
+    pairs = gridnav.twins(12, depth=7, tier=8, generator="wilson", seed=1, split="val")
+    assert gridnav.read_mazes(name) == [maze for pair in pairs for maze in pair.mazes]
+
+
+def test_each_twin_says_its_pair_right_move_and_moved_wall(tmp_path):
+    flags = "--twins --depth 15 --num-examples 2"
+    lines = list(map(json.loads, generate(f"{flags} --format jsonl").stdout.splitlines()))
+    assert [(line["pair"], line["twin"]) for line in lines] == [(0, 0), (0, 1), (1, 0), (1, 1)]
+    for number, line in enumerate(lines):
+        row, col = line["moved_wall"]
+        assert (line["walls"][row][col], lines[number ^ 1]["walls"][row][col]) == ("#", ".")
+        assert (line["right_move"], line["depth"]) == (line["routes"][0][0], 15)
+    title = f"Twin 1b: depth 15, right move {line['right_move']}, moved wall ({row}, {col})\n"
+    assert title in generate(flags).stdout
+    generate(f"{flags} --out twin.png")
+    names = sorted(path.stem for path in tmp_path.glob("*.png"))
+    assert names == ["twin-0a", "twin-0b", "twin-1a", "twin-1b"]
+
+
 def test_it_says_when_a_size_runs_out():
     assert "only 2 such mazes" in generate("--tier 1x2 --split all --num-examples 5").stderr
 
@@ -92,6 +115,12 @@ def test_it_says_when_a_size_runs_out():
         ("--mazes own.txt --seed 1", "--seed is for generated mazes"),
         ("--mazes yard.scen --moves cell --format jsonl", "play it with tile moves"),
         ("--num-examples 0", "1 to 1,000,000 mazes"),
+        ("--twins", "needs a --depth"),
+        ("--depth 7", "add --twins"),
+        ("--twins --depth 7 --agents 2", "--agents is not for twins"),
+        ("--twins --depth 7 --mazes own.txt", "--mazes is not for twins"),
+        ("--twins --depth 7 --num-examples 0", "1 to 1,000,000 pairs"),
+        ("--twins --depth 63 --out own.txt", "hard can't hold"),
         ("--tier 513", "at most 512 cells a side"),
     ],
 )
