@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gridnav.agents.cooperative import Cooperative
+from gridnav.agents.lookahead import Lookahead, LookaheadOptions, LookaheadPolicy
 from gridnav.agents.own import import_policy
 from gridnav.agents.policy import Policy
 from gridnav.agents.reflexes import LeastVisited, NoTurningBack, RandomOpen, WallFollower
@@ -26,6 +27,7 @@ _WALKERS: dict[str, type[Walker]] = {
     "random-open": RandomOpen,
     "no-turning-back": NoTurningBack,
     "least-visited": LeastVisited,
+    "greedy": Lookahead,
 }
 _FORM = "an agent is KIND[:TARGET][,key=value]..., such as bfs or openai:MODEL,strategy=react2"
 
@@ -92,6 +94,10 @@ def make_policy(spec: str | AgentSpec, **options: Any) -> Policy:
     spec = AgentSpec(spec.kind, spec.target, {**spec.options, **options})
     if spec.kind == "py":
         return import_policy(spec.target, spec.options)
+    if spec.kind == "lookahead":
+        if spec.target or not spec.options:
+            raise GridnavError("give lookahead its depth in tiles, as in lookahead,depth=7")
+        return LookaheadPolicy(LookaheadOptions.parse(spec.options, source="lookahead"))
     if spec.kind == "random" or spec.kind in _WALKERS:
         if spec.target or spec.options:
             given = f"option {next(iter(spec.options))!r:.80}" if spec.options else "target"
@@ -100,6 +106,7 @@ def make_policy(spec: str | AgentSpec, **options: Any) -> Policy:
         return WalkerPolicy(spec.kind, walker) if walker else RandomPolicy()
     installed = plugin_names("agents")
     if spec.kind not in installed:
-        raise GridnavError(unknown("agent", spec.kind, ["random", *_WALKERS, *installed, "py"]))
+        known = ["random", *_WALKERS, "lookahead", *installed, "py"]
+        raise GridnavError(unknown("agent", spec.kind, known))
     policy: Policy = load_plugin("agents", spec.kind)(spec)
     return policy
