@@ -37,7 +37,7 @@ class Conversation:
         """
         text = without_reasoning(reply.text) if text is None else text
         # Some servers refuse an empty message that has no tool call.
-        content = text or (None if fields else "(no reply)")
+        content = text or (None if "tool_calls" in fields else "(no reply)")
         self._turns[-1][1].append({"role": "assistant", "content": content, **fields})
         self._untold.append({"role": "assistant", "content": reply.text, **reply.extras})
         if reply.tool_calls:

@@ -15,12 +15,16 @@ USAGE = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
 
 @dataclass
 class Response:
-    """A whole HTTP response. With no status, the connection is dropped after `delay`."""
+    """A whole HTTP response. With no status, the connection is dropped after `delay`.
+
+    With `trickle`, the body is a blank every so many seconds, for ever.
+    """
 
     status: int | None
-    body: dict | str = ""
+    body: dict | list | str = ""
     headers: dict = field(default_factory=dict)
     delay: float = 0
+    trickle: float = 0
 
 
 def completion(message, finish_reason="stop", usage=USAGE):
@@ -97,6 +101,12 @@ class _Handler(BaseHTTPRequestHandler):
         if response.status is None:
             self.close_connection = True
             return
+        if response.trickle:
+            self.send_response(response.status)
+            self.end_headers()
+            while True:  # until the client hangs up
+                self.wfile.write(b" ")
+                time.sleep(response.trickle)
         text = response.body if isinstance(response.body, str) else json.dumps(response.body)
         headers = {"Content-Type": "application/json", "Content-Length": len(text.encode())}
         self.send_response(response.status)

@@ -1,33 +1,36 @@
 """`openai:`: any server with OpenAI's chat completions API."""
 
+import dataclasses
 import logging
 import os
 import re
 import threading
+from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import urlsplit
 
 from pydantic import Field, JsonValue, field_validator
 
 import gridnav
 from llm_adapter.backends.backend import Backend, Reply, Request
-from llm_adapter.backends.completions import read_completion
+from llm_adapter.backends.completions import read_response
+from llm_adapter.backends.connection import Connection
+from llm_adapter.backends.faults import Complaint, Fault, rule_for
 from llm_adapter.backends.keys import ADVICE, read_key
-
-if TYPE_CHECKING:
-    import openai
+from llm_adapter.backends.retries import Retries
+from llm_adapter.backends.system_role import fold_system
+from llm_adapter.backends.truncation import TruncationWatch
 
 _OPENAI = "https://api.openai.com/v1"
 _SENT = {"temperature", "top_p", "max_tokens", "seed", "reasoning_effort"}
-_OVERFLOW = re.compile(
-    r"context[ _](?:length|size|window)|(?:prompt|input) is too long|maximum model length"
-    r"|max_model_len|exceeds the maximum number of tokens",
-    re.I,
+_WANTS_SCHEMA = re.compile(r"\bparameters\b|input_schema")
+_NO_USAGE = "%s reports no usage, so its tokens and cost are unknown, and no cap can count them."
+_TRUNCATES = (
+    "%s drops part of long prompts without telling: its count of their tokens has stopped growing. "
+    "Raise the server's context length (in Ollama, OLLAMA_CONTEXT_LENGTH or the model's num_ctx), "
+    "or lower history."
 )
-_FILTERED = ("content_filter", "content_policy_violation", "invalid_prompt")
-_SHORTEST_REAL_KEY = 16  # a shorter one is a placeholder, and may be a word of the reply
-_loading = threading.Lock()
 
 
 class ServerOptions(gridnav.Options):
@@ -43,9 +46,11 @@ class ServerOptions(gridnav.Options):
     seed: int | None = None
     reasoning_effort: str | None = None
     extra_body: dict[str, JsonValue] = Field(default_factory=dict)
+    system_role: bool = True
     concurrency: int = Field(default=8, ge=1, le=1024)
     timeout: float = Field(default=600, gt=0, le=86_400)
-    max_retries: int = Field(default=6, ge=0, le=100)
+    max_retries: int | None = Field(default=None, ge=0, le=100)
+    max_wait: float = Field(default=600, ge=0, le=86_400)
 
     @field_validator("base_url")
     @classmethod
@@ -70,111 +75,147 @@ class ServerOptions(gridnav.Options):
 
 
 class ServerBackend(Backend):
-    """One request a call, from any number of threads. The SDK does the retrying."""
+    """One request a call, from any number of threads."""
 
     def __init__(self, model: str, options: ServerOptions) -> None:
         read_key(options.api_key_env, options.base_url)
         self._model, self._options = model, options
         self.concurrency = options.concurrency
-        self._client: openai.OpenAI | None = None
-        self._has_answered = self._has_failed = self._has_warned = False
+        self._lock = threading.Lock()
+        self._connection: Connection | None = None
+        self._retries = Retries(options.base_url, options.max_retries, options.max_wait)
+        self._truncation = TruncationWatch()
+        self._warned: set[str] = set()
+        self._has_answered = self._has_failed = self._wants_schema = False
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_client": None}
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._model, self._options)
 
     def load(self) -> None:
         self._connect()
 
     def describe(self) -> dict[str, Any]:
-        sent = self._options.model_dump(include=_SENT, exclude_none=True)
-        return {"policy": f"openai:{self._model}", "decoding": sent | self._options.extra_body}
+        options = self._options
+        return {
+            "policy": f"openai:{self._model}",
+            "base_url": options.base_url,
+            "decoding": options.model_dump(include=_SENT, exclude_none=True) | options.extra_body,
+            **options.model_dump(include={"system_role"}, exclude_defaults=True),
+        }
 
     def complete(self, requests: Sequence[Request]) -> list[Reply]:
-        return [self._ask(request) for request in requests]
+        return [self._checked(request, self._ask(request)) for request in requests]
 
-    def close(self) -> None:
-        client, self._client = self._client, None
-        if client:
-            client.close()
-
-    def _connect(self) -> "openai.OpenAI":
-        import openai
-
+    def as_sent(self, request: Request) -> dict[str, Any]:
         options = self._options
-        with _loading:
-            self._client = self._client or openai.OpenAI(
-                base_url=options.base_url,
-                api_key=read_key(options.api_key_env, options.base_url) or "no-key",
-                timeout=openai.Timeout(options.timeout, connect=min(options.timeout, 10)),
-                max_retries=options.max_retries,
-            )
-            return self._client
-
-    def _body(self, request: Request) -> dict[str, Any]:
-        body = self._options.model_dump(include=_SENT, exclude_none=True)
-        host = urlsplit(self._options.base_url).hostname or ""
+        body = options.model_dump(include=_SENT, exclude_none=True)
+        host = urlsplit(options.base_url).hostname or ""
         # OpenAI's reasoning models refuse the old name, and some other servers ignore the new one.
         if "max_tokens" in body and host.endswith((".openai.com", ".openai.azure.com")):
             body["max_completion_tokens"] = body.pop("max_tokens")
         if request.tools:
-            body["tools"] = list(request.tools)
-        messages = list(request.messages)
-        return {"model": self._model, "messages": messages, **body, **self._options.extra_body}
+            body["tools"] = [one if self._wants_schema else _bare(one) for one in request.tools]
+        messages = list(request.messages) if options.system_role else fold_system(request.messages)
+        return {"model": self._model, "messages": messages, **body, **options.extra_body}
+
+    def reply_limit(self) -> int | None:
+        body = self.as_sent(Request(messages=()))
+        limit = body.get("max_completion_tokens", body.get("max_tokens"))
+        return limit if isinstance(limit, int) and limit > 0 else None
+
+    def status(self) -> str:
+        return self._retries.status()
+
+    def close(self) -> None:
+        with self._lock:
+            connection, self._connection = self._connection, None
+        if connection:
+            connection.close()
+        self._retries.reset()
+
+    def _connect(self) -> Connection:
+        with self._lock:
+            if self._connection is None:
+                url = self._options.base_url
+                key = read_key(self._options.api_key_env, url)
+                self._connection = Connection(url, key, self._options.timeout)
+            return self._connection
 
     def _ask(self, request: Request) -> Reply:
-        import openai
+        """The model's reply, or what it brought on itself. Raises for any other fault."""
+        connection, url = self._connect(), self._options.base_url
+        retried: Counter[Fault] = Counter()
+        seems_down = self._has_failed and not self._has_answered  # then don't wait for it again
+        while True:
+            body = self.as_sent(request)
+            response = connection.post(body)
+            if response.status is None:
+                fault = Fault.ABANDONED if response.stalled or seems_down else Fault.BUSY
+                message = f"no answer from {url}: {response.body}"
+            else:
+                self._has_answered, seems_down = True, False
+                reply, complaint = read_response(response.status, response.body)
+                if complaint is None:
+                    return reply
+                rule = rule_for(complaint)
+                if rule.fault in (Fault.OVERFLOW, Fault.CUT_OFF, Fault.UNUSABLE):
+                    return _scored(reply, rule.fault, complaint)
+                if request.tools and _WANTS_SCHEMA.search(complaint.text):
+                    self._wants_schema = True
+                    if self.as_sent(request) != body:
+                        continue
+                fault, advice = rule.fault, rule.advice.format(model=self._model)
+                message = f"{url} answered {complaint.status}: {complaint.text}"
+                message = f"{message.rstrip('.')}. {advice}" if advice else message
+            if fault is Fault.MISTAKE:
+                raise gridnav.GridnavError(message)
+            if not self._retries.wait(fault, retried[fault], response.retry_after, connection.wait):
+                self._has_failed = True
+                raise gridnav.ServiceError(message)
+            retried[fault] += 1
 
-        client = self._connect()
-        if self._has_failed and not self._has_answered:  # likely not running: don't wait again
-            client = client.with_options(max_retries=0)
-        try:
-            # The raw body, since compatible servers send much that the SDK's types don't allow.
-            body = client.post("/chat/completions", cast_to=str, body=self._body(request))
-        except openai.APIError as error:
-            failure = error
-        else:
-            self._has_answered = True
-            return self._read(body, client.api_key)
-        # Outside the handler, so that no traceback holds the SDK's error, which may quote the key.
-        return self._explain(failure, client.api_key)
-
-    def _read(self, body: str, key: str) -> Reply:
-        reply = read_completion(
-            body.replace(key, "***") if len(key) >= _SHORTEST_REAL_KEY else body
-        )
-        if reply is None:
-            said = body.replace(key, "***")
-            if _OVERFLOW.search(said[:2000]):
-                return Reply(ending="overflow")
-            raise gridnav.ServiceError(
-                f"{self._options.base_url} sent no completion: {said!r:.300}"
-            )
-        if reply.input_tokens is None and not self._has_warned:
-            self._has_warned = True
-            logging.getLogger(__name__).warning(
-                "%s reports no usage, so its tokens and cost are not counted, nor capped.",
-                self._options.base_url,
-            )
+    def _checked(self, request: Request, reply: Reply) -> Reply:
+        """The reply, after what its usage says of the server has been told."""
+        self._retries.reset()
+        if reply.input_tokens is None:
+            if not reply.error:
+                self._warn_once(_NO_USAGE)
+        elif self._truncation.is_truncated(request.messages, reply.input_tokens):
+            self._warn_once(_TRUNCATES)
+            return dataclasses.replace(reply, prompt_truncated=True)
         return reply
 
-    def _explain(self, error: "openai.APIError", key: str) -> Reply:
-        """Raise the right error, or return a reply if the agent brought the failure on itself."""
-        url, status = self._options.base_url, getattr(error, "status_code", None)
-        detail = error.body.get("message") if isinstance(error.body, dict) else None
-        said = " ".join(str(detail or error.message).replace(key, "***").split())[:300]
-        if status is None:
-            self._has_failed = True
-            raise gridnav.ServiceError(f"no answer from {url}: {said}")
-        self._has_answered = True
-        if status == 413 or (status != 429 and _OVERFLOW.search(f"{error.code} {said}")):
-            return Reply(ending="overflow")
-        if error.code in _FILTERED:
-            return Reply(extras={"refusal": said})
-        if status >= 500 or status in (402, 408, 409, 429):
-            raise gridnav.ServiceError(f"{url} answered {status}: {said}")
-        advice = {
-            401: "Check the key, and the variable that api_key_env names",
-            403: f"Check that the key may use {self._model}",
-            404: f"Check the model's name, {self._model}, and base_url, which often ends in /v1",
-        }.get(status, "Check the model's name and the agent's options")
-        raise gridnav.GridnavError(f"{url} answered {status}: {said.rstrip('.')}. {advice}")
+    def _warn_once(self, warning: str) -> None:
+        with self._lock:
+            if warning not in self._warned:
+                self._warned.add(warning)
+                logging.getLogger(__name__).warning(warning, self._options.base_url)
+
+
+def _bare(tool: dict[str, Any]) -> dict[str, Any]:
+    """A tool with no arguments has no `parameters` in OpenAI's API, and Gemini refuses empty ones.
+
+    Some other servers require them, and get them once they have said so.
+    """
+    function = tool["function"]
+    if function["parameters"]["properties"]:
+        return tool
+    return tool | {"function": {key: function[key] for key in function if key != "parameters"}}
+
+
+def _scored(reply: Reply, fault: Fault, complaint: Complaint) -> Reply:
+    """The reply for a fault that is the model's doing."""
+    if fault is Fault.CUT_OFF:
+        came_as_error = complaint.status != 200
+        error = complaint.text if came_as_error else ""
+        return dataclasses.replace(reply, ending="cut_off", error=error)
+    # What a filter left of a reply is kept, and never read as the answer.
+    left = {"unfinished": reply.text} if reply.text else {}
+    return dataclasses.replace(
+        reply,
+        text="",
+        tool_calls=(),
+        extras=reply.extras | left,
+        ending="overflow" if fault is Fault.OVERFLOW else "finished",
+        error=complaint.text,
+    )

@@ -13,8 +13,8 @@ _PARAMETERS: dict[str, dict[str, Any]] = {
     "look": {},
     "move": {"row": {"type": "integer"}, "col": {"type": "integer"}},
 }
-# Servers that return these beside tool calls need them back to carry the reasoning on.
-_RETURNED = ("reasoning_content", "reasoning_details")
+# Servers need these back to carry the reasoning on, and DeepSeek even from a reply with no call.
+_RETURNED = ("reasoning_content", "reasoning", "reasoning_details")
 
 
 class NativeTools(Exploring):
@@ -45,9 +45,10 @@ class NativeTools(Exploring):
             made.pop()
             calls.popitem()
         fields = {name: reply.extras[name] for name in _RETURNED if name in reply.extras}
-        fields["tool_calls"] = [_replayable(call) for call in made]
+        if made:
+            fields["tool_calls"] = [_replayable(call) for call in made]
         reply = dataclasses.replace(reply, tool_calls=made)
-        self.conversation.add_reply(reply, **(fields if calls else {}))
+        self.conversation.add_reply(reply, **fields)
         return reply, list(calls.values()), is_final_answer(reply.text)
 
     def answer(self, call: Call | None, text: str) -> None:

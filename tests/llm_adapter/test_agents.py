@@ -75,15 +75,27 @@ def test_ordinary_options_are_not_taken_for_keys():
 
 
 def test_transport_settings_are_not_part_of_the_description():
-    other = "openai:m,base_url=http://localhost:1/v1,timeout=5,concurrency=2,max_retries=0"
+    other = f"{LOCAL}/,timeout=5,concurrency=2,max_retries=0,max_wait=1,system_role=true"
     assert gridnav.make_policy(other).describe() == gridnav.make_policy(LOCAL).describe()
+    about = {"policy": "openai:m", "base_url": "http://127.0.0.1:9/v1", "decoding": {}}
+    assert gridnav.make_policy(other).backend.describe() == about
+    folded = gridnav.make_policy(LOCAL, system_role=False).backend.describe()
+    assert folded == about | {"system_role": False}
+
+
+@pytest.mark.parametrize(
+    ("options", "limit"),
+    [("", None), (",max_tokens=5", 5), (',max_tokens=5,extra_body={"max_tokens": 7}', 7)],
+)
+def test_the_limit_on_a_reply_is_the_one_that_is_sent(options, limit):
+    assert gridnav.make_policy(LOCAL + options).backend.reply_limit() == limit
 
 
 def test_openai_itself_gets_its_newer_name_for_the_token_limit():
     from llm_adapter.backends.backend import Request
 
     spec = "openai:m,base_url=https://api.openai.com/v1,api_key_env=none,max_tokens=5"
-    body = gridnav.make_policy(spec).backend._body(Request(messages=[]))  # built, never sent
+    body = gridnav.make_policy(spec).backend.as_sent(Request(messages=[]))  # built, never sent
     assert body == {"model": "m", "messages": [], "max_completion_tokens": 5}
 
 

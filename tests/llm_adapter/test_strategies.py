@@ -184,6 +184,13 @@ def test_what_a_server_attaches_to_a_tool_call_is_sent_back():
     assert game.seat.kinds == ["choice", "give_up"]
 
 
+def test_in_tools_reasoning_goes_back_even_from_a_reply_with_no_call():
+    replies = [{"content": None, "reasoning_content": text} for text in ("hm", "")]
+    game = Game([*replies, "Final Answer: enough"], strategy="tools")
+    told = [message for message in game.prompts[-1] if message["role"] == "assistant"]
+    assert told == [{"role": "assistant", **one, "content": "(no reply)"} for one in replies]
+
+
 def test_prompts_can_be_replaced_and_change_the_digest():
     prompts = {"system": 'Say {"action": ...}', "turn": "{choices}?"}
     game = Game(["UP"], max_turns=1, prompts=prompts)

@@ -1,0 +1,142 @@
+"""HTTP requests that end at a deadline, or when the connection is closed, and keep no memory."""
+
+import asyncio
+import concurrent.futures
+import contextlib
+import email.utils
+import functools
+import math
+import os
+import threading
+import time
+from collections.abc import Coroutine
+from typing import Any, NamedTuple, TypeVar
+
+import gridnav
+
+_Result = TypeVar("_Result")
+_SHORTEST_REAL_KEY = 16  # a shorter one is a placeholder, and may be a word of the reply
+_CONNECT_SECONDS = 10
+
+
+class Response(NamedTuple):
+    """A server's answer, with the key masked. With no `status`, `body` says why there is none.
+
+    `stalled` means that the server began to answer, and had not finished at the deadline.
+    """
+
+    status: int | None
+    body: str
+    retry_after: float | None = None
+    stalled: bool = False
+
+
+class Connection:
+    """A client that any number of threads may share.
+
+    The SDK's own timeout starts again with each byte, and a thread that waits for a socket can't
+    be stopped. So requests run as tasks on an event loop, which can cancel them.
+    """
+
+    def __init__(self, base_url: str, key: str | None, timeout: float) -> None:
+        import openai
+
+        self._base_url, self._key, self._timeout = base_url, key, timeout
+        self._client = openai.AsyncOpenAI(
+            base_url=base_url,
+            api_key=key or "no-key",
+            timeout=openai.Timeout(None, connect=_CONNECT_SECONDS),
+            max_retries=0,
+        )
+        self._completions = self._client.chat.completions.with_streaming_response
+        self._loop = _event_loop(os.getpid())
+        self._tasks: set[asyncio.Task[Any]] = set()
+        self._closed = False
+
+    def post(self, body: dict[str, Any]) -> Response:
+        """Send a request for a chat completion, once."""
+        return self._run(self._post(body))
+
+    def wait(self, seconds: float) -> None:
+        """Sleep. Like `post`, it raises gridnav.ServiceError once the connection is closed."""
+        self._run(asyncio.sleep(seconds))
+
+    def close(self) -> None:
+        """End every request and wait."""
+        asyncio.run_coroutine_threadsafe(self._close(), self._loop).result()
+
+    def _run(self, work: Coroutine[Any, Any, _Result]) -> _Result:
+        future = asyncio.run_coroutine_threadsafe(self._until_closed(work), self._loop)
+        try:
+            return future.result()
+        except concurrent.futures.CancelledError:
+            raise gridnav.ServiceError(f"the connection to {self._base_url} was closed") from None
+        finally:
+            future.cancel()  # after Ctrl-C
+
+    async def _until_closed(self, work: Coroutine[Any, Any, _Result]) -> _Result:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        if self._closed:
+            task.cancel()
+        return await task
+
+    async def _close(self) -> None:
+        self._closed = True
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await self._client.close()
+
+    async def _post(self, body: dict[str, Any]) -> Response:
+        import openai
+
+        response = None
+        try:
+            # Raw both ways, since compatible servers use much that the SDK's types don't allow.
+            async with (
+                asyncio.timeout(self._timeout),
+                self._completions.create(model="", messages=[], extra_body=body) as streamed,
+            ):
+                response = streamed.http_response
+                await response.aread()
+        except openai.APIStatusError as error:
+            response = error.response
+        except TimeoutError:
+            late = f"timeout={self._timeout:g} seconds passed"
+            return Response(None, late, stalled=response is not None)
+        except Exception as error:  # of the SDK, or of whichever HTTP library it uses
+            return Response(None, self._masked(repr(error.__cause__ or error)))
+        finally:
+            # A response and its stream refer to each other. That would keep each request's body,
+            # a copy of the whole conversation, until Python's rare full garbage collection.
+            if response is not None:
+                del response.stream
+        wait = _retry_after(response.headers)
+        return Response(response.status_code, self._masked(response.text, response.is_error), wait)
+
+    def _masked(self, text: str, is_error: bool = True) -> str:
+        if self._key and (is_error or len(self._key) >= _SHORTEST_REAL_KEY):
+            return text.replace(self._key, "***")
+        return text
+
+
+@functools.cache
+def _event_loop(process: int) -> asyncio.AbstractEventLoop:
+    """One loop for each process, since a fork copies no thread."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="llm-requests", daemon=True).start()
+    return loop
+
+
+def _retry_after(headers: Any) -> float | None:
+    """The seconds that the server asks to wait, which it gives as a number or a date."""
+    given, seconds = headers.get("retry-after", ""), math.nan
+    with contextlib.suppress(ValueError, OverflowError):
+        seconds = email.utils.parsedate_to_datetime(given).timestamp() - time.time()
+    with contextlib.suppress(ValueError):
+        seconds = float(given)
+    with contextlib.suppress(ValueError):
+        seconds = float(headers.get("retry-after-ms", "")) / 1000
+    return seconds if 0 < seconds < math.inf else None
