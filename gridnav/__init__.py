@@ -31,8 +31,10 @@ if TYPE_CHECKING:
     from gridnav.maze.recipe import suite
     from gridnav.maze.twins import Twins, twins
     from gridnav.terminal import exit_on_error
+    from gridnav.training.held_out import hold_out
     from gridnav.training.run import TrainingRun
     from gridnav.training.validation import Validation
+    from gridnav.user_code import import_object, source_digest
 
 _HOMES = {
     "agents.player": ["Player"],
@@ -57,8 +59,10 @@ _HOMES = {
     "maze.recipe": ["suite"],
     "maze.twins": ["Twins", "twins"],
     "terminal": ["exit_on_error"],
+    "training.held_out": ["hold_out"],
     "training.run": ["TrainingRun"],
     "training.validation": ["Validation"],
+    "user_code": ["import_object", "source_digest"],
 }
 
 __all__ = [
@@ -90,10 +94,13 @@ __all__ = [
     "aec_env",
     "evaluate",
     "exit_on_error",
+    "hold_out",
+    "import_object",
     "make_policy",
     "parallel_env",
     "read_config",
     "read_mazes",
+    "source_digest",
     "suite",
     "twins",
     "write_atomically",

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pydantic import Field
+
 import gridnav
 from gridnav_baselines.weights_format import (
     DESCRIPTION,
@@ -14,6 +16,7 @@ from gridnav_baselines.weights_format import (
 )
 
 SHIPPED = Path(__file__).parent / "weights"
+_MOST_ITERATIONS = 1_000_000
 _RLLIB_MARKS = ("rllib_checkpoint.json", "class_and_ctor_args.pkl")
 
 
@@ -26,28 +29,35 @@ class Checkpoint:
     env: dict[str, Any] | None
 
 
-class _Options(gridnav.Options):
+class _ShippedOptions(gridnav.Options):
+    iterations: int | None = Field(default=None, ge=1, le=_MOST_ITERATIONS)
+
+
+class _Options(_ShippedOptions):
     module: str | None = None
 
 
 def shipped(spec: gridnav.AgentSpec) -> gridnav.Policy:
-    """Weights that come with gridnav."""
-    if spec.target or spec.options:
+    """Weights that come with gridnav: `NAME[,iterations=N]`."""
+    if spec.target:
         raise gridnav.GridnavError(
-            f"{spec.kind} is the shipped weights and takes no more; for your own, use rllib:PATH"
+            f"{spec.kind} is the shipped weights and takes no path; for your own, use rllib:PATH"
         )
-    return open_checkpoint(SHIPPED / spec.kind).policy
+    options = _ShippedOptions.parse(spec.options, source=spec.kind)
+    return open_checkpoint(SHIPPED / spec.kind, iterations=options.iterations).policy
 
 
 def from_checkpoint(spec: gridnav.AgentSpec) -> gridnav.Policy:
-    """`rllib:PATH[,module=ID]`."""
+    """`rllib:PATH[,module=ID][,iterations=N]`."""
     if not spec.target:
         raise gridnav.GridnavError("name a training run's folder or a checkpoint, as rllib:PATH")
     options = _Options.parse(spec.options, source="rllib")
-    return open_checkpoint(Path(spec.target), module=options.module).policy
+    return open_checkpoint(Path(spec.target), **dict(options)).policy
 
 
-def open_checkpoint(path: Path, *, module: str | None = None) -> Checkpoint:
+def open_checkpoint(
+    path: Path, *, module: str | None = None, iterations: int | None = None
+) -> Checkpoint:
     """A run's best checkpoint, one checkpoint of ours, or one that plain RLlib saved."""
     path = path.expanduser()
     if path.is_file() and path.name in ("training.json", DESCRIPTION, TENSORS, *_RLLIB_MARKS):
@@ -65,10 +75,12 @@ def open_checkpoint(path: Path, *, module: str | None = None) -> Checkpoint:
         tensors = read_tensors(path, description)
         from gridnav_baselines.network_policy import NetworkPolicy
 
-        policy = NetworkPolicy.from_weights(description, tensors)
+        policy = NetworkPolicy.from_weights(description, tensors, iterations=iterations)
         env = description.config.env
         return Checkpoint(policy=policy, algorithm=description.config.algorithm.upper(), env=env)
     if any((path / mark).exists() for mark in _RLLIB_MARKS):
+        if iterations is not None:
+            raise gridnav.GridnavError("iterations is for gridnav's own recurrent networks")
         from gridnav_baselines.native import NativePolicy
 
         native = NativePolicy(path, module)

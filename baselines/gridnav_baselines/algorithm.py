@@ -10,10 +10,11 @@ from ray.rllib.algorithms.ppo import PPOConfig
 from ray.rllib.core.rl_module import MultiRLModuleSpec, RLModuleSpec
 
 import gridnav
+from gridnav_baselines.array_sampling import use_arrays
 from gridnav_baselines.config import TrainingConfig
 from gridnav_baselines.learners import MuonDqnLearner, MuonPpoLearner
 from gridnav_baselines.modules import DqnModule, PpoModule
-from gridnav_baselines.networks import NETWORKS
+from gridnav_baselines.networks import network_class
 
 ENV_NAME = "gridnav-training"
 _SHARED = "shared"  # a team's one module; under RLlib's default id it would count as single-agent
@@ -21,7 +22,7 @@ _SHARED = "shared"  # a team's one module; under RLlib's default id it would cou
 
 def rllib_config(config: TrainingConfig, shape: tuple[int, int], seed: int) -> AlgorithmConfig:
     """RLlib's config, checked. `shape` is that of the env's observations."""
-    team, dqn = NETWORKS[config.network.kind].team_aware, config.algorithm == "dqn"
+    team, dqn = network_class(config.network.kind).team_aware, config.algorithm == "dqn"
     if team and dqn:
         raise gridnav.GridnavError("the team network trains with PPO only")
     if config.envs_per_maze > 1 and (team or "mazes" in config.env):
@@ -65,6 +66,8 @@ def rllib_config(config: TrainingConfig, shape: tuple[int, int], seed: int) -> A
         options["replay_buffer_config"] = buffer | options.get("replay_buffer_config", {})
     else:
         options.setdefault("minibatch_size", None)  # the whole batch, which TOML can't say
+    if not (team or dqn):
+        use_arrays(rllib)
     try:
         rllib.training(**options)
         model = {"network": config.network.model_dump(), "shape": shape}

@@ -10,7 +10,7 @@ from gymnasium.vector.utils import batch_space
 from ray.rllib.env.multi_agent_env import MultiAgentEnv
 
 import gridnav
-from gridnav_baselines.networks import NETWORKS
+from gridnav_baselines.networks import network_class
 from gridnav_baselines.networks.base import Array, Reader
 from gridnav_baselines.shared_mazes import SharedMazes
 
@@ -117,13 +117,13 @@ class _ReadVector(gymnasium.vector.VectorWrapper):
 
 def _reader_maker(kind: str, setting: gridnav.Setting) -> NewReader:
     (shape,) = setting.shapes
-    return lambda: NETWORKS[kind].reader(setting, shape)
+    return lambda: network_class(kind).reader(setting, shape)
 
 
 def make_training_env(config: Mapping[str, Any]) -> Any:
     """RLlib's env creator. `config` has the network's kind and the env's options."""
     kind, options = config["network"], config["options"]
-    if NETWORKS[kind].team_aware:
+    if network_class(kind).team_aware:
         return _ReadTeam(options, kind)
     count = config.get("num_envs", 1)
     if config["envs_per_maze"] > 1:
@@ -133,7 +133,7 @@ def make_training_env(config: Mapping[str, Any]) -> Any:
 
 def training_setting(kind: str, options: Mapping[str, Any]) -> gridnav.Setting:
     """The setting that these options give. Raises if they are bad."""
-    if NETWORKS[kind].team_aware:
+    if network_class(kind).team_aware:
         return gridnav.parallel_env(**options).setting
     if options.get("num_agents", 1) != 1:
         raise gridnav.GridnavError('several agents need the network of kind = "team"')

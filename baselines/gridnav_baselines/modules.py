@@ -11,7 +11,7 @@ from ray.rllib.core.rl_module.torch import TorchRLModule
 from ray.rllib.utils.schedules.scheduler import Scheduler
 from torch import Tensor
 
-from gridnav_baselines.config import NetworkConfig
+from gridnav_baselines.config import network_config
 from gridnav_baselines.networks import build_network
 from gridnav_baselines.networks.base import Network
 
@@ -26,7 +26,7 @@ class _Module(TorchRLModule):
     action_space: Any
 
     def setup(self) -> None:
-        self.network_config = NetworkConfig.parse(self.model_config["network"])
+        self.network_config = network_config(self.model_config["network"])
         self.network = build_network(self.network_config, self.model_config["shape"])
 
 
@@ -34,7 +34,7 @@ class PpoModule(_Module, ValueFunctionAPI):
     """The logits are the policy, and the value is the critic."""
 
     def _forward(self, batch: Batch, **_: Any) -> Batch:
-        return {Columns.ACTION_DIST_INPUTS: self.network(batch[Columns.OBS])[0]}
+        return {Columns.ACTION_DIST_INPUTS: self.network.logits(batch[Columns.OBS])}
 
     def _forward_train(self, batch: Batch, **_: Any) -> Batch:
         logits, values = self.network(batch[Columns.OBS])
@@ -78,7 +78,7 @@ class DqnModule(_Module, QNetAPI, TargetNetworkAPI):
 
     @torch.no_grad()
     def _forward_inference(self, batch: Batch, **_: Any) -> Batch:
-        return {Columns.ACTIONS: self.network(batch[Columns.OBS])[0].argmax(dim=1)}
+        return {Columns.ACTIONS: self.network.logits(batch[Columns.OBS]).argmax(dim=1)}
 
     def _forward_exploration(self, batch: Batch, t: int = 0, **_: Any) -> Batch:
         greedy = self._forward_inference(batch)[Columns.ACTIONS]

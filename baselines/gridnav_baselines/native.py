@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import logging
 import pickle
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from ray.rllib.env.multi_agent_episode import MultiAgentEpisode
 from ray.rllib.env.single_agent_episode import SingleAgentEpisode
 
 import gridnav
+from gridnav_baselines.config import generates_test_mazes
 from gridnav_baselines.fixed_module import FixedModule
 from gridnav_baselines.padding import pad
 from gridnav_baselines.weights_format import Accepts
@@ -43,6 +45,8 @@ class NativePolicy(gridnav.Policy):
                 "that Algorithm.save_to_path wrote"
             )
         logging.getLogger("ray.rllib").setLevel(logging.ERROR)  # it warns of its own defaults
+        if (folder := str(Path.cwd())) not in sys.path:
+            sys.path.append(folder)  # the classes that it names may be in the working folder
         with _refusing(path):
             saved = _unpickle(path / _CLASS_FILE)
             config = saved["ctor_args_and_kwargs"][0][0]
@@ -80,7 +84,8 @@ class NativePolicy(gridnav.Policy):
         digest = hashlib.sha256()
         for _, weights in sorted(self._module.get_state().items()):
             digest.update(np.asarray(weights).tobytes())
-        return {"policy": f"rllib-{self.algorithm}", "weights": digest.hexdigest()[:16]}
+        about = {"policy": f"rllib-{self.algorithm}", "weights": digest.hexdigest()[:16]}
+        return about | ({"trained_on_test": True} if generates_test_mazes(self.env or {}) else {})
 
     def start(self, briefing: gridnav.Briefing) -> list[Any]:
         return []

@@ -9,8 +9,10 @@ import safetensors.torch
 import torch
 
 import gridnav
+from gridnav_baselines.config import generates_test_mazes
 from gridnav_baselines.networks import build_network
 from gridnav_baselines.networks.base import Network, Reader
+from gridnav_baselines.networks.own import OwnNetwork
 from gridnav_baselines.weights_format import Accepts, Description
 
 
@@ -20,14 +22,23 @@ class NetworkPolicy(gridnav.Policy):
     batch_size = 128
 
     def __init__(
-        self, network: Network, shape: tuple[int, int], accepts: Accepts, about: dict[str, Any]
+        self,
+        network: Network,
+        shape: tuple[int, int],
+        accepts: Accepts,
+        about: dict[str, Any],
+        *,
+        iterations: int | None = None,
     ) -> None:
+        network.play(iterations)
         self.network = network
         self.team_aware = network.team_aware
         self._shape, self._accepts, self._about = shape, accepts, about
 
     @classmethod
-    def from_weights(cls, description: Description, tensors: bytes) -> "NetworkPolicy":
+    def from_weights(
+        cls, description: Description, tensors: bytes, *, iterations: int | None = None
+    ) -> "NetworkPolicy":
         """Build the described network, and load every one of its weights or raise."""
         config = description.config
         with torch.random.fork_rng(devices=[]):
@@ -38,12 +49,18 @@ class NetworkPolicy(gridnav.Policy):
             raise gridnav.GridnavError(
                 f"the weights don't fit the {config.network.kind} network described: {error}"
             ) from None
-        about = {
+        about: dict[str, Any] = {
             "policy": f"{config.algorithm}-{config.network.kind}",
             "network": config.network.model_dump(),
             "weights": description.sha256[:16],
         }
-        return cls(network, description.shape, description.accepts, about)
+        if iterations is not None:
+            about["iterations"] = iterations
+        if description.trained_on_test or generates_test_mazes(config.env):
+            about["trained_on_test"] = True
+        if isinstance(network, OwnNetwork):
+            about["source"] = gridnav.source_digest(type(network.own).__module__)
+        return cls(network, description.shape, description.accepts, about, iterations=iterations)
 
     def check(self, setting: gridnav.Setting) -> None:
         super().check(setting)
@@ -63,7 +80,8 @@ class NetworkPolicy(gridnav.Policy):
         actions: dict[int, int] = {}
         for indices in by_shape.values():
             with torch.no_grad():
-                logits, _ = self.network(torch.from_numpy(np.stack([inputs[i] for i in indices])))
+                batch = torch.from_numpy(np.stack([inputs[i] for i in indices]))
+                logits = self.network.logits(batch)
             best = logits[:, : len(turns[0].choices)].argmax(dim=1).tolist()
             actions.update(zip(indices, best, strict=True))
         return [gridnav.Decision(turn.choices[actions[i]]) for i, turn in enumerate(turns)]

@@ -73,9 +73,13 @@ def roll_out(
         gridnav.write_atomically(out, pickle.dumps(saved))
     if tracker:
         tracker.unlink(missing_ok=True)
-    _print_scores(
-        by_tier, "the given mazes" if options.get("mazes") else f"the {options['split']} split"
-    )
+    where = f"the {options['split']} split"
+    if options.get("mazes"):
+        given = "mazes" in overrides
+        where = "the given mazes" if given else "the run's own mazes, training mazes included"
+    if checkpoint.policy.describe().get("trained_on_test"):
+        where += " (trained on test)"
+    _print_scores(by_tier, where)
 
 
 def _parse_config(text: str, env: str | None) -> tuple[dict[str, Any], int]:

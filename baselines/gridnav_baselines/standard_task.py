@@ -7,7 +7,7 @@ import gridnav
 
 # What carries over from training. The reward, placement and turn limit never do.
 _KEPT = (
-    *("maze_sizes", "mazes", "extra_passage_frac"),
+    *("maze_sizes", "mazes", "generator", "extra_passage_frac"),
     *("view", "view_radius", "moves", "num_agents", "collisions"),
 )
 

@@ -21,6 +21,9 @@ def _command(algorithm: str) -> click.Command:
     @click.option("--env-runners", type=int, help="Ray workers that sample.  [default: none]")
     @click.option("--ray-address", envvar="RAY_ADDRESS", help="Sample on this Ray cluster.")
     @click.option("--resume", is_flag=True, help="Go on from the last checkpoint.")
+    @click.option(
+        "--allow-test-split", is_flag=True, help="Train on test mazes, and mark the weights so."
+    )
     def command(**flags: Any) -> None:
         with gridnav.exit_on_error():
             _train(algorithm, **flags)
@@ -35,6 +38,7 @@ def _train(
     out: Path | None,
     ray_address: str | None,
     resume: bool,
+    allow_test_split: bool,
     **overrides: int | None,
 ) -> None:
     from gridnav_baselines.config import TrainingConfig
@@ -55,8 +59,8 @@ def _train(
         raise gridnav.GridnavError(
             f"{config or out} is for {parsed.algorithm}; use gridnav train {parsed.algorithm}"
         )
-    if parsed.env.get("split", "train") != "train":
-        click.echo(f"Warning: this trains on the {parsed.env['split']} split.", err=True)
+    if str(parsed.env.get("split")).lower() == "val":
+        click.echo("Warning: this trains on the val split, which validation plays.", err=True)
 
     from gridnav_baselines.training import train
 
@@ -64,7 +68,14 @@ def _train(
     typed = shlex.join(["python", *sys.argv] if script else ["gridnav", *sys.argv[1:]])
     click.echo(f"Training in {out}", err=True)
     try:
-        best = train(parsed, out, resume=resume, ray_address=ray_address, command=typed)
+        best = train(
+            parsed,
+            out,
+            resume=resume,
+            allow_test_split=allow_test_split,
+            ray_address=ray_address,
+            command=typed,
+        )
     except KeyboardInterrupt:
         click.echo(
             f"\nGo on with: gridnav train {algorithm} --resume --out {_quote(out)}", err=True

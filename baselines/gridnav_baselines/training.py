@@ -7,6 +7,7 @@ import math
 from pathlib import Path
 from typing import Any
 
+import click
 import safetensors.torch
 import torch
 from ray import tune
@@ -16,9 +17,9 @@ from gridnav_baselines.algorithm import ENV_NAME, rllib_config
 from gridnav_baselines.config import TrainingConfig
 from gridnav_baselines.envs import make_training_env, training_setting
 from gridnav_baselines.network_policy import NetworkPolicy
-from gridnav_baselines.networks import NETWORKS, build_network
+from gridnav_baselines.networks import build_network, network_class
 from gridnav_baselines.ray_start import running_ray
-from gridnav_baselines.standard_task import standard_tasks
+from gridnav_baselines.training_data import training_data
 from gridnav_baselines.weights_format import TENSORS, Accepts, Description, training_run
 
 _RLLIB_STATE = "rllib"
@@ -30,21 +31,28 @@ def train(
     out: Path,
     *,
     resume: bool = False,
+    allow_test_split: bool = False,
     ray_address: str | None = None,
     command: str = "",
 ) -> Path:
     """Train, validate and checkpoint until the config's steps are done. Returns the best."""
-    setting = training_setting(config.network.kind, config.env)
+    run = training_run(out)
+    if resume and (saved := run.checkpoints()):
+        # A run goes on as it began, and one whose checkpoints don't say began with no guard.
+        allow_test_split |= run.read(saved[-1]).get("trained_on_test", True)
+    data = training_data(config, allow_test=allow_test_split)
+    for notice in data.notices:
+        click.echo(f"Notice: {notice}.", err=True)
+    sampled = config.model_copy(update={"env": data.env})
+    setting = training_setting(config.network.kind, data.env)
     (shape,) = setting.shapes
-    rllib_config(config, shape, 0)
-    val_tasks = _validation_tasks(config)
+    rllib_config(sampled, shape, 0)
     network = build_network(config.network, shape)
     policy = NetworkPolicy(network, shape, accepts := _accepts(config, setting), {})
-    for task in val_tasks:
+    for task in data.val_tasks:
         policy.check(task.setting)
     torch.set_num_threads(config.threads)
 
-    run = training_run(out)
     with contextlib.ExitStack() as stack:
         opened = run.open(config, resume=resume, command=command, libraries=_LIBRARIES)
         steps = stack.enter_context(opened)
@@ -54,20 +62,23 @@ def train(
         tune.register_env(ENV_NAME, make_training_env)
         # A resumed run must not meet the same mazes again, nor a run the next seed's mazes.
         digest = hashlib.sha256(f"{config.seed} {steps}".encode()).digest()
-        algorithm = rllib_config(config, shape, int.from_bytes(digest[:4]) >> 2).build_algo()
+        algorithm = rllib_config(sampled, shape, int.from_bytes(digest[:4]) >> 2).build_algo()
         stack.callback(algorithm.stop)
 
         def checkpoint(episode_return: float | None) -> None:
             network.load_state_dict(_learned_weights(algorithm))
-            run.validate(policy, val_tasks, steps, episode_return=episode_return)
+            run.validate(policy, data.val_tasks, steps, episode_return=episode_return)
             algorithm.save_to_path(run.scratch.resolve() / _RLLIB_STATE)
-            tensors = safetensors.torch.save(network.state_dict())
+            tensors = safetensors.torch.save(
+                {name: one.clone().contiguous() for name, one in network.state_dict().items()}
+            )
             (run.scratch / TENSORS).write_bytes(tensors)
             description = Description(
                 config=config,
                 shape=shape,
                 accepts=accepts,
                 sha256=hashlib.sha256(tensors).hexdigest(),
+                trained_on_test=data.uses_test,
                 command=run.command,
                 versions=run.versions,
                 history=tuple(run.history),
@@ -107,21 +118,9 @@ def _learned_weights(algorithm: Any) -> dict[str, torch.Tensor]:
 
 
 def _accepts(config: TrainingConfig, setting: gridnav.Setting) -> Accepts:
-    kind = NETWORKS[config.network.kind]
+    kind = network_class(config.network.kind)
     return Accepts(
         views=tuple(sorted({setting.view, *kind.views})),
         moves=tuple(sorted({setting.moves, *kind.moves})),
         largest_shape=None if kind.any_size else max(setting.shapes),
     )
-
-
-def _validation_tasks(config: TrainingConfig) -> list[gridnav.MazeTask]:
-    validation = config.validation
-    # Sizes too small to be split are trained on whole, and so validated on whole.
-    overrides: dict[str, Any] = {"split": "all" if config.env.get("split") == "all" else "val"}
-    if validation.tiers or validation.mazes:
-        overrides["mazes"] = validation.mazes
-    if validation.tiers:
-        overrides["maze_sizes"] = validation.tiers
-    team = NETWORKS[config.network.kind].team_aware
-    return standard_tasks(config.env, overrides, validation.episodes, team=team)

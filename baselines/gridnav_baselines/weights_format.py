@@ -46,6 +46,7 @@ class Description(gridnav.Options):
     shape: tuple[int, int]
     accepts: Accepts
     sha256: str
+    trained_on_test: bool = False
     command: str
     versions: dict[str, str]
     history: tuple[gridnav.Validation, ...] = Field(min_length=1)

@@ -134,7 +134,9 @@ def test_another_run_is_never_overwritten(ppo_run, tmp_path):
     ("text", "message"),
     [
         ("stepz = 5", "did you mean 'steps'"),
-        ("[network]\nkind = 'mlp'", "network.kind"),
+        ("[network]\nkind = 'mlp'", "kind is one of planner"),
+        ("[network]\nkind = 'latch'\nlatchin = false", "did you mean 'latching'"),
+        ("[network]\nlatching = false", "unknown key 'latching'"),
         ("[env]\nextra_passage_frac = 2", "extra_passage_frac"),
         ("[env]\nnum_agents = 3", 'kind = "team"'),
         ("[rllib]\nlearning_rate = 1", "learning_rate"),

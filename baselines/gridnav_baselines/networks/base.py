@@ -11,12 +11,14 @@ from torch import Tensor, nn
 
 import gridnav
 from gridnav import Channel
-from gridnav_baselines.config import NetworkConfig
+from gridnav_baselines.config import AnyNetworkConfig
 
 Array = NDArray[Any]
 Reader = Callable[[Array], Array]
 
 _CACHE_BYTES = 2**28
+# A tile's eight channels, read as one word, without those that differ between starts.
+_SCENERY = ~np.uint64(0xFF << 8 * Channel.AGENT | 0xFF << 8 * Channel.START)
 
 
 class Network(nn.Module, ABC):
@@ -28,7 +30,7 @@ class Network(nn.Module, ABC):
     any_size: ClassVar[bool] = True
     team_aware: ClassVar[bool] = False
 
-    def __init__(self, config: NetworkConfig, shape: tuple[int, int]) -> None:
+    def __init__(self, config: AnyNetworkConfig, shape: tuple[int, int]) -> None:
         super().__init__()
 
     @classmethod
@@ -42,16 +44,26 @@ class Network(nn.Module, ABC):
     @abstractmethod
     def forward(self, inputs: Tensor) -> tuple[Tensor, Tensor]: ...
 
+    def logits(self, inputs: Tensor) -> Tensor:
+        """The policy alone, which is all that play needs."""
+        return self.forward(inputs)[0]
 
-class FieldNetwork(Network):
-    """A network that thinks about a maze once, and reads the answer off where the agent is.
+    def play(self, iterations: int | None = None) -> None:
+        """Get ready to play. A recurrent network runs `iterations`, or enough for each maze."""
+        if iterations is not None:
+            raise gridnav.GridnavError("iterations is for recurrent networks, and this is not one")
+        self.eval()
+
+
+class Field(nn.Module, ABC):
+    """A module that thinks about a maze once, and reads the answer off where the agent is.
 
     The field depends on the walls and the goal alone. It is made once for each distinct maze in a
     batch, and where no gradient is needed, kept until the weights change.
     """
 
-    def __init__(self, config: NetworkConfig, shape: tuple[int, int]) -> None:
-        super().__init__(config, shape)
+    def __init__(self) -> None:
+        super().__init__()
         self._cache: dict[tuple[int, bytes], Tensor] = {}
         self._cached_version = -1
 
@@ -59,26 +71,39 @@ class FieldNetwork(Network):
     def field(self, observations: Tensor) -> Tensor:
         """(mazes, positions, features), from one observation of each maze."""
 
+    def at_agents(self, inputs: Tensor) -> Tensor:
+        """The field's features at the position of each observation's agent."""
+        array = np.ascontiguousarray(inputs.cpu().numpy(), np.uint8)
+        positions = array[..., Channel.AGENT].reshape(len(array), -1).argmax(1)
+        mazes = array.view("<u8").reshape(len(array), -1) & _SCENERY
+        # Neighbours in a batch often share a maze, so only the first of each run is looked up.
+        changes = np.append(True, (mazes[1:] != mazes[:-1]).any(axis=1))
+        firsts = np.flatnonzero(changes).tolist()
+        keys = [(array.shape[2], mazes[row].tobytes()) for row in firsts]
+        rows = dict(zip(keys, firsts, strict=True))
+        if torch.is_grad_enabled():
+            numbers = {key: number for number, key in enumerate(rows)}
+            fields = self.field(inputs[list(rows.values())])
+            return fields[np.array([numbers[key] for key in keys])[changes.cumsum() - 1], positions]
+
+        version = sum(parameter._version for parameter in self.parameters())
+        if version != self._cached_version:
+            self._cache, self._cached_version = {}, version
+        if new := {key: row for key, row in rows.items() if key not in self._cache}:
+            if len(self._cache) * mazes[0].nbytes * 4 > _CACHE_BYTES:
+                self._cache = {key: self._cache[key] for key in rows if key not in new}
+            fields = self.field(inputs[list(new.values())])
+            self._cache.update(zip(new, map(torch.clone, fields), strict=True))
+        runs = torch.from_numpy(positions).tensor_split(firsts[1:])
+        return torch.cat([self._cache[key][run] for key, run in zip(keys, runs, strict=True)])
+
+
+class FieldNetwork(Network, Field):
+    """A network whose policy and value are read from one field."""
+
     @abstractmethod
     def read(self, features: Tensor) -> tuple[Tensor, Tensor]:
         """Logits and values, from the field's features at each agent's position."""
 
     def forward(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
-        array = inputs.cpu().numpy().astype(np.uint8, copy=False)
-        positions = array[..., Channel.AGENT].reshape(len(array), -1).argmax(1).tolist()
-        mazes = array.copy()
-        mazes[..., Channel.AGENT] = mazes[..., Channel.START] = 0
-        keys = [(array.shape[2], maze.tobytes()) for maze in mazes]
-        if torch.is_grad_enabled():
-            rows = {key: row for row, key in enumerate(keys)}
-            numbers = {key: number for number, key in enumerate(rows)}
-            fields = self.field(inputs[list(rows.values())])
-            return self.read(fields[[numbers[key] for key in keys], positions])
-
-        version = sum(parameter._version for parameter in self.parameters())
-        if version != self._cached_version or len(self._cache) * mazes[0].size * 4 > _CACHE_BYTES:
-            self._cache, self._cached_version = {}, version
-        if rows := {key: row for row, key in enumerate(keys) if key not in self._cache}:
-            self._cache.update(zip(rows, self.field(inputs[list(rows.values())]), strict=True))
-        here = [self._cache[key][at] for key, at in zip(keys, positions, strict=True)]
-        return self.read(torch.stack(here))
+        return self.read(self.at_agents(inputs))

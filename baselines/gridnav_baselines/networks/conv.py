@@ -13,6 +13,8 @@ from gridnav_baselines.networks.base import FieldNetwork, Reader
 from gridnav_baselines.networks.maps import TileMap
 
 _HARD_CELLS = 36
+# Training's count falls short of the longest routes, which are those of mazes with no loops.
+_MARGIN_IN_PLAY = 2
 
 
 class _Conv(nn.Linear):
@@ -40,12 +42,18 @@ class RecurrentConv(FieldNetwork):
         self.recur = _Conv(width, 2 * width, bias=False)
         self.to_tiles = _Conv(width, 2 * width, bias=False)  # used transposed
         self.head = nn.Linear(width, 5)
+        self._asked: int | None = None
+        self._margin = 1
         with torch.no_grad():
             self.recur.weight *= 2  # with the default, a signal dies within a few cells
 
     @classmethod
     def reader(cls, setting: gridnav.Setting, shape: tuple[int, int]) -> Reader | None:
         return TileMap(setting) if setting.moves == "cell" else None
+
+    def play(self, iterations: int | None = None) -> None:
+        super().play()
+        self._asked, self._margin = iterations, _MARGIN_IN_PLAY
 
     def field(self, observations: Tensor) -> Tensor:
         _, height, width, _ = observations.shape
@@ -59,7 +67,8 @@ class RecurrentConv(FieldNetwork):
         recalled = self.recall(cells.permute(0, 2, 3, 1)).permute(0, 3, 1, 2)
         hidden, filters = torch.zeros_like(cells), self.recur.filters()
         size = max(1.0, cells.shape[2] * cells.shape[3] / _HARD_CELLS)
-        for _ in range(math.ceil(self._iterations * size**0.8)):  # about as routes grow
+        enough = self._margin * math.ceil(self._iterations * size**0.8)  # about as routes grow
+        for _ in range(self._asked or enough):
             mixed = functional.conv2d(hidden, filters, padding=1) + recalled
             gate, candidate = mixed.chunk(2, dim=1)
             hidden = torch.lerp(hidden, candidate.tanh(), gate.sigmoid())
