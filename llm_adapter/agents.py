@@ -7,7 +7,8 @@ import gridnav
 from llm_adapter.backends.backend import Message
 from llm_adapter.backends.function import FunctionBackend, FunctionOptions
 from llm_adapter.backends.keys import refuse_typed_key
-from llm_adapter.backends.local import LocalBackend, LocalOptions
+from llm_adapter.backends.local import LocalBackend
+from llm_adapter.backends.local_options import LocalOptions
 from llm_adapter.backends.server import ServerBackend, ServerOptions
 from llm_adapter.finetune.checkpoints import SHIPPED, find_checkpoint, with_trained_options
 from llm_adapter.options import AgentOptions

@@ -1,35 +1,22 @@
 """A causal language model that generates replies, or ranks the choices."""
 
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-import jinja2
 import torch
 
+from llm_adapter.backends.architectures import takes_fast_path
 from llm_adapter.backends.backend import Message, Reply, Request
-from llm_adapter.backends.local import LocalOptions
-from llm_adapter.backends.prefix_cache import PrefixCache, Tokens
+from llm_adapter.backends.chat_template import Tokens, chat_prompt, tokens_of
+from llm_adapter.backends.decoding import BatchDecoder, PlainDecoder
+from llm_adapter.backends.local_options import LocalOptions
+from llm_adapter.backends.thinking import has_reasoning, is_for_reasoning, opens_reasoning
 from llm_adapter.backends.weights import Weights
+from llm_adapter.replies.reasoning import without_reasoning
 
 # Default limits on a reply's tokens: for an action alone, for any other, and with reasoning.
 _BRIEF, _FREE, _THINKING = 64, 1024, 8192
-
-
-def chat_prompt(tokenizer: Any, messages: Sequence[Message], **template_options: Any) -> str:
-    """The text that the model continues. Training must build its prompts with this too."""
-    options = {"tokenize": False, "add_generation_prompt": True, **template_options}
-    try:
-        return str(tokenizer.apply_chat_template(list(messages), **options))
-    except jinja2.TemplateError:  # the template takes no system message
-        system, first, *rest = messages
-        joined = {"role": "user", "content": f"{system['content']}\n\n{first['content']}"}
-        return str(tokenizer.apply_chat_template([joined, *rest], **options))
-
-
-def tokens_of(tokenizer: Any, text: str) -> Tokens:
-    """A prompt's or a reply's tokens. The chat template has already added the special ones."""
-    return list(tokenizer.encode(text, add_special_tokens=False, verbose=False))
 
 
 class ChatModel:
@@ -39,14 +26,19 @@ class ChatModel:
         self.weights = weights
         model, tokenizer = weights.model, weights.tokenizer
         self._options, self._tokenizer = options, tokenizer
-        self._cache = PrefixCache(model, 2 * options.batch_size)
         self.context = getattr(model.config.get_text_config(), "max_position_embeddings", 2**62)
         ends = model.generation_config.eos_token_id
         ends = [tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])]
         self.ends = sorted({end for end in ends if end is not None})
-        thinks = "<think>" in str(tokenizer.chat_template)
+        self.decoder = (
+            BatchDecoder(model, options.batch_size)
+            if takes_fast_path(model)
+            else PlainDecoder(model, self.ends)
+        )
+        thinks = is_for_reasoning(str(tokenizer.chat_template))
         self._brief = options.max_tokens or (_THINKING if thinks else _BRIEF)
         self._free = options.max_tokens or (_THINKING if thinks else _FREE)
+        self.longest_reply: int = min(options.max_tokens or _THINKING, self.context)
 
     def describe(self) -> dict[str, Any]:
         """The weights and the decoding."""
@@ -65,81 +57,43 @@ class ChatModel:
     @torch.inference_mode()
     def answer(self, asked: Sequence[tuple[str, Request]]) -> list[Reply]:
         """A reply to each prompt."""
-        replies = [Reply(ending="overflow")] * len(asked)
-        ranked, generated = {}, {}
+        replies: dict[int, Reply] = {}
+        ranked, drafts = {}, {}
         for index, (prompt, request) in enumerate(asked):
             tokens = tokens_of(self._tokenizer, prompt)
-            if self._options.rank and request.choices:
-                endings = [tokens_of(self._tokenizer, choice) for choice in request.choices]
-                if len(tokens) + max(map(len, endings)) <= self.context:
-                    ranked[index] = tokens, endings
-            elif len(tokens) < self.context:
-                generated[index] = tokens
+            choices = request.choices if self._options.rank else ()
+            endings = [tokens_of(self._tokenizer, choice) for choice in choices]
+            if len(tokens) + max(map(len, endings), default=1) > self.context:
+                error = (
+                    f"a prompt of {len(tokens):,} tokens leaves no room for a reply in the model's "
+                    f"context of {self.context:,}"
+                )
+                replies[index] = Reply(ending="overflow", error=error)
+            elif endings:
+                ranked[index] = tokens, endings
+            else:
+                limit = self._brief if request.choices else self._free
+                drafts[index] = _Draft(self, prompt, tokens, request.stop, limit)
         if ranked:
-            self._cache.read([tokens for tokens, _ in ranked.values()])
+            self.decoder.prepare([tokens for tokens, _ in ranked.values()])
         for index, (tokens, endings) in ranked.items():
             replies[index] = self._rank(tokens, endings, asked[index][1])
-        if generated:
-            written = self._generate(list(generated.values()), [asked[i][1] for i in generated])
-            for (index, tokens), new in zip(generated.items(), written, strict=True):
-                replies[index] = self._reply(*asked[index], len(tokens), new)
-        return replies
-
-    def _generate(self, prompts: list[Tokens], requests: list[Request]) -> list[Tokens]:
-        written: list[Tokens] = [[] for _ in prompts]
-        draws = [self._draws(request) for request in requests]
-        # Replies to one prompt share a row of the batch for as long as they agree.
-        rows = _grouped((tuple(prompt), index) for index, prompt in enumerate(prompts))
-        batch = self._cache.read([prompts[row[0]] for row in rows.values()])
-        while True:
-            going = []
-            for number, row in enumerate(rows.values()):
-                picks = self._pick(batch.logits[number, -1], [draws[index] for index in row])
-                for index, token in zip(row, picks, strict=True):
-                    new, request = written[index], requests[index]
-                    new.append(token)
-                    limit = self._brief if request.choices else self._free
-                    room = min(limit, self.context - len(prompts[index]))
-                    if len(new) < room and not self._has_ended(new, request.stop):
-                        going.append(((number, token), index))
-            if not going:
-                return written
-            before, rows = list(range(len(rows))), _grouped(going)
-            if (kept := [number for number, _ in rows]) != before:
-                batch.keep(kept)
-            batch = self._cache.extend(batch, [token for _, token in rows])
-
-    def _has_ended(self, new: Tokens, stop: str) -> bool:
-        if new[-1] in self.ends:
-            return True
-        if not stop or stop not in self._tokenizer.decode(new[-len(stop) :]):
-            return False
-        text = self._tokenizer.decode(new)
-        return "<think>" not in str(self._tokenizer.chat_template) or "</think>" in text
-
-    def _reply(self, prompt: str, request: Request, read: int, new: Tokens) -> Reply:
-        text = self._tokenizer.decode(new[:-1] if new[-1] in self.ends else new)
-        return Reply(
-            text=f"<think>{text}" if prompt.rstrip().endswith("<think>") else text,
-            ending="finished" if self._has_ended(new, request.stop) else "cut_off",
-            input_tokens=read,
-            output_tokens=len(new),
-            token_ids=new,
-        )
+        if drafts:
+            draws = [self._draws(asked[index][1]) for index in drafts]
+            self.decoder.write(
+                list(drafts.values()),
+                lambda logits, numbers: self._pick(logits, [draws[one] for one in numbers]),
+            )
+            replies |= {index: draft.reply() for index, draft in drafts.items()}
+        return [replies[index] for index in range(len(asked))]
 
     def _rank(self, prompt: Tokens, endings: list[Tokens], request: Request) -> Reply:
         """Choose by the likelihood of each choice as the whole reply, its end included."""
         totals = []
-        for first in range(0, len(endings), self._options.batch_size):
-            some = endings[first : first + self._options.batch_size]
-            last = max(map(len, some)) + 1
-            batch = self._cache.read(
-                [prompt + ending for ending in some], last=last, remember=False
-            )
-            for ending, logits in zip(some, batch.logits, strict=True):
-                likelihoods = logits[-len(ending) - 1 :].log_softmax(-1)
-                total = likelihoods[range(len(ending)), ending].sum()
-                totals.append(total + likelihoods[-1, self.ends].logsumexp(0))
+        for ending, logits in zip(endings, self.decoder.logits(prompt, endings), strict=True):
+            likelihoods = logits.log_softmax(-1)
+            total = likelihoods[range(len(ending)), ending].sum()
+            totals.append(total + likelihoods[-1, self.ends].logsumexp(0))
         (best,) = self._pick(torch.stack(totals), [self._draws(request)])
         return Reply(
             text=request.choices[best],
@@ -162,8 +116,38 @@ class ChatModel:
         return [int(order[torch.searchsorted(kept, kept[-1] * one.random())]) for one in draws]
 
 
-def _grouped(pairs: Iterable[tuple[tuple[int, ...], int]]) -> dict[tuple[int, ...], list[int]]:
-    groups: dict[tuple[int, ...], list[int]] = {}
-    for key, index in pairs:
-        groups.setdefault(key, []).append(index)
-    return groups
+class _Draft:
+    """A reply that is being written. One that turns out to reason gets a reasoning model's room."""
+
+    def __init__(self, model: ChatModel, text: str, prompt: Tokens, stop: str, limit: int) -> None:
+        self.prompt = prompt
+        self.new: Tokens = []
+        self.room: int = min(model.longest_reply, model.context - len(prompt))
+        self._decode, self._ends = model.weights.tokenizer.decode, model.ends
+        self._opening = "<think>" if opens_reasoning(text) else ""
+        self._stop, self._limit = stop, limit
+
+    def is_over(self) -> bool:
+        if len(self.new) >= self.room or self._has_ended():
+            return True
+        return len(self.new) == self._limit and not has_reasoning(self._text())
+
+    def reply(self) -> Reply:
+        return Reply(
+            text=self._text(),
+            ending="finished" if self._has_ended() else "cut_off",
+            input_tokens=len(self.prompt),
+            output_tokens=len(self.new),
+            token_ids=self.new,
+        )
+
+    def _has_ended(self) -> bool:
+        if self.new[-1] in self._ends:
+            return True
+        if not self._stop or self._stop not in self._decode(self.new[-len(self._stop) :]):
+            return False
+        return self._stop.strip() in without_reasoning(self._text())
+
+    def _text(self) -> str:
+        written = self.new[:-1] if self.new[-1] in self._ends else self.new
+        return f"{self._opening}{self._decode(written)}"

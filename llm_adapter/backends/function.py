@@ -7,7 +7,7 @@ from pydantic import Field
 
 import gridnav
 from llm_adapter.backends.backend import Backend, Message, Reply, Request
-from llm_adapter.backends.tools_as_text import plain_messages, with_tool_calls
+from llm_adapter.backends.tools_as_text import plain_messages, tool_wording, with_tool_calls
 
 
 class FunctionOptions(gridnav.Options):
@@ -26,7 +26,11 @@ class FunctionBackend(Backend):
         self.concurrency = options.concurrency
 
     def describe(self) -> dict[str, Any]:
-        return {"policy": getattr(self._function, "__qualname__", type(self._function).__name__)}
+        name = getattr(self._function, "__qualname__", type(self._function).__name__)
+        return {"policy": name, "tool_wording": tool_wording()}
+
+    def as_sent(self, request: Request) -> dict[str, Any]:
+        return {"messages": plain_messages(request)}
 
     def complete(self, requests: Sequence[Request]) -> list[Reply]:
         return [with_tool_calls(request, self._ask(request)) for request in requests]

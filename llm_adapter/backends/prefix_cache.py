@@ -9,9 +9,11 @@ import torch
 from transformers import DynamicCache
 from transformers.cache_utils import DynamicLayer
 
-Tokens = list[int]
+from llm_adapter.backends.chat_template import Tokens
 
 _MAX_BYTES = 2**31
+_CHUNK = 512  # tokens in a pass, whose attention mask has this many rows for each sequence
+_TEMPLATE_TAIL = 8  # tokens
 _WORTH_A_PASS = 32  # tokens; a forward pass costs about so many, however short it is
 
 
@@ -67,7 +69,11 @@ class PrefixCache:
         if total > width:
             spans = [max(0, len(tokens) - width) for tokens in sequences]
             cache = _stack([entry for entry, _ in found], spans)
-        batch = self._forward(new, mask, cache, last)
+        done = 0
+        for end in range(width - max(_CHUNK, last), 0, -_CHUNK)[::-1]:
+            chunk = [row[done:end] for row in new]
+            cache, done = self._forward(chunk, mask[:, : total - width + end], cache, 1).cache, end
+        batch = self._forward([row[done:] for row in new], mask, cache, last)
         if self._reuses and remember:
             self._remember(sequences, batch.cache)
         return batch
@@ -100,13 +106,20 @@ class PrefixCache:
             entry = _Entry(
                 np.array(tokens), [part[row, :, -len(tokens) :].clone() for part in states]
             )
-            self._entries = [
-                old for old in self._entries if _common(old.tokens, entry.tokens) < len(old.tokens)
-            ]
+            self._entries = [old for old in self._entries if not _replaces(entry, old)]
             self._entries = [*self._entries, entry][-self._size :]
         sizes = [sum(part.nbytes for part in entry.states) for entry in self._entries]
         while sum(sizes) > _MAX_BYTES and len(sizes) > 1:
             del sizes[0], self._entries[0]
+
+
+def _replaces(new: _Entry, old: _Entry) -> bool:
+    """Whether the conversation has gone on from `old`.
+
+    Some chat templates end a prompt with a few tokens that later prompts don't repeat.
+    """
+    lost = len(old.tokens) - _common(old.tokens, new.tokens)
+    return lost == 0 or (lost <= _TEMPLATE_TAIL and len(new.tokens) > len(old.tokens) + lost)
 
 
 def _common(first: Any, second: Any) -> int:

@@ -1,6 +1,7 @@
 """Tool calls for a model that only reads and writes text, in the `<tool_call>` convention."""
 
 import dataclasses
+import hashlib
 import json
 from typing import Any
 
@@ -19,7 +20,10 @@ _REMINDER = '\nCall a tool in the form <tool_call>{"name": ..., "arguments": ...
 def plain_messages(request: Request) -> list[Message]:
     """The request as system, user and assistant messages that hold only text."""
     messages: list[Message] = []
-    for message in request.messages:
+    given = list(request.messages)
+    if request.tools and given[0]["role"] != "system":
+        given.insert(0, {"role": "system", "content": ""})
+    for message in given:
         role, content = message["role"], message["content"] or ""
         if role == "system" and request.tools:
             tools = [tool["function"] for tool in request.tools]
@@ -37,6 +41,18 @@ def plain_messages(request: Request) -> list[Message]:
         if request.tools and message["role"] == "user":
             message["content"] += _REMINDER
     return messages
+
+
+def tool_wording() -> str:
+    """A digest of all the text that `plain_messages` adds."""
+    call = {"function": {"name": "name", "arguments": "{}"}}
+    messages: list[Message] = [
+        {"role": "user", "content": ""},
+        {"role": "assistant", "content": "", "tool_calls": [call]},
+        {"role": "tool", "content": ""},
+    ]
+    sample = plain_messages(Request(messages=messages, tools=[call]))
+    return hashlib.sha256(json.dumps(sample).encode()).hexdigest()[:16]
 
 
 def with_tool_calls(request: Request, reply: Reply) -> Reply:

@@ -17,7 +17,7 @@ from transformers.utils import logging as transformers_logging
 from transformers.utils.hub import cached_file
 
 import gridnav
-from llm_adapter.backends.local import LocalOptions, require_peft
+from llm_adapter.backends.local_options import LocalOptions, require_peft
 
 _MODEL_FILES = ("*.safetensors", "*model*.bin", "*config.json", "tokenizer*", "*.jinja")
 _NOT_THERE = (hub_errors.RepositoryNotFoundError, hub_errors.RevisionNotFoundError)
@@ -55,7 +55,7 @@ def load_weights(target: str, options: LocalOptions, *, trainable: bool = False)
             if not options.adapter:
                 about = json.loads(config.read_bytes())
                 base, revision = about["base_model_name_or_path"], about.get("revision")
-        loaded: Any = transformers.AutoModelForCausalLM.from_pretrained(
+        loaded: Any = _model_class(base, revision).from_pretrained(
             base,
             revision=revision,
             dtype=options.dtype or _dtype(device),
@@ -73,9 +73,27 @@ def load_weights(target: str, options: LocalOptions, *, trainable: bool = False)
         tokenizer = transformers.AutoTokenizer.from_pretrained(
             base, revision=revision, trust_remote_code=False
         )
+        # A multimodal checkpoint may keep its template with its processor.
+        if not tokenizer.chat_template and (path := _file(base, "chat_template.json", revision)):
+            tokenizer.chat_template = json.loads(path.read_bytes())["chat_template"]
+            digests["chat_template"] = hashlib.sha256(path.read_bytes()).hexdigest()[:16]
         if not tokenizer.chat_template:
             raise gridnav.GridnavError(f"{target} has no chat template; choose an instruct model")
         return Weights(model.to(device).eval(), tokenizer, digests)
+
+
+def _model_class(source: str, revision: str | None) -> Any:
+    """A multimodal model that has no class for text alone is loaded whole, and given only text."""
+    config = transformers.AutoConfig.from_pretrained(
+        source, revision=revision, trust_remote_code=False
+    )
+    if (
+        type(config) not in transformers.MODEL_FOR_CAUSAL_LM_MAPPING
+        and type(config) in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
+        and not config.is_encoder_decoder
+    ):
+        return transformers.AutoModelForImageTextToText
+    return transformers.AutoModelForCausalLM
 
 
 def _adapt(model: Any, adapter: str, revision: str | None, trainable: bool) -> Any:

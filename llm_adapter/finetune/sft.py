@@ -9,7 +9,7 @@ from trl.trainer.sft_config import SFTConfig
 from trl.trainer.sft_trainer import SFTTrainer
 
 import gridnav
-from llm_adapter.backends.chat_model import chat_prompt, tokens_of
+from llm_adapter.backends.chat_template import chat_prompt, tokens_of
 from llm_adapter.finetune.config import TuningConfig
 from llm_adapter.finetune.lessons import Lesson, lessons
 from llm_adapter.finetune.likelihood import Call, likelihoods

@@ -9,8 +9,9 @@ import torch
 
 import gridnav
 from llm_adapter.backends.backend import Message, Reply, Request
-from llm_adapter.backends.chat_model import chat_prompt, tokens_of
+from llm_adapter.backends.chat_template import chat_prompt, tokens_of
 from llm_adapter.backends.local import LocalBackend
+from llm_adapter.backends.system_role import fold_system
 from llm_adapter.backends.tools_as_text import plain_messages
 from llm_adapter.backends.weights import Weights, load_weights
 from llm_adapter.finetune.config import Lora, TuningConfig
@@ -48,6 +49,7 @@ class Student:
 
     def prompt_tokens(self, messages: Sequence[Message]) -> list[int]:
         """The tokens that the model reads before it replies."""
+        messages = messages if self.options.system_role else fold_system(messages)
         text = chat_prompt(self.tokenizer, messages, **self.options.template_options)
         return tokens_of(self.tokenizer, text)
 

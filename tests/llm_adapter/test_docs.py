@@ -10,6 +10,7 @@ from click.testing import CliRunner
 import gridnav
 from gridnav.cli import main
 from gridnav.evaluation.comparison import Entrant
+from llm_adapter.backends.architectures import FAST_MODEL_TYPES, FAST_ROPE_TYPES
 from llm_adapter.strategies import STRATEGIES
 from scripted_server import ScriptedServer, depth_first_player, perfect_player
 
@@ -48,6 +49,11 @@ def test_the_config_with_its_own_prompts(tmp_path):
 def test_every_prompt_is_listed():
     names = {name for strategy in STRATEGIES.values() for name in strategy.wording}
     assert [name for name in names if f"`{name}`" not in PAGE] == []
+
+
+def test_the_models_on_the_fast_path_are_listed():
+    for names in (FAST_MODEL_TYPES, FAST_ROPE_TYPES):
+        assert f"| {', '.join(f'`{name}`' for name in sorted(names))} |" in PAGE
 
 
 def test_another_model_gets_the_studys_setting():

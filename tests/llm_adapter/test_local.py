@@ -15,7 +15,8 @@ from safetensors.torch import load_file, save_file
 
 import gridnav
 from llm_adapter.backends.backend import Request
-from llm_adapter.backends.chat_model import chat_prompt, tokens_of
+from llm_adapter.backends.chat_template import chat_prompt, tokens_of
+from llm_adapter.backends.thinking import is_for_reasoning
 from scripted_server import ScriptedServer
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -136,6 +137,7 @@ def test_outgrowing_the_context_fails_the_episode(tiny):
     run = gridnav.evaluate(policy, gridnav.MazeTask("easy", episodes=2))
     assert (run.summary()["errors"], run.summary()["gave_up"]) == (0, 1)
     assert "context" in run.records[0].seats[0].note
+    assert "context of 600" in policy.backend.complete([ask("a " * 600)])[0].error
     assert len(pickle.dumps(policy)) < 10_000
 
 
@@ -174,13 +176,76 @@ def test_other_weights_have_another_digest_and_broken_ones_are_refused(tiny, tmp
         backend(tiny, device="cuda:99").load()
 
 
-def test_a_template_without_a_system_role_still_gets_the_rules(tiny):
+def test_no_chat_template_loses_the_rules(tiny):
     tokenizer = transformers.AutoTokenizer.from_pretrained(tiny)
-    tokenizer.chat_template = (
-        "{% for m in messages %}{% if m.role == 'system' %}{{ raise_exception('no') }}{% endif %}"
-        "{{ m.content }}{% endfor %}"
-    )
-    assert chat_prompt(tokenizer, ask("a").messages) == f"{RULES}\n\na"
+
+    def shown(each):
+        tokenizer.chat_template = f"{{% for m in messages %}}{each}{{% endfor %}}"
+        return chat_prompt(tokenizer, ask("a").messages)
+
+    refuses = "{% if m.role == 'system' %}{{ raise_exception('no') }}{% endif %}{{ m.content }}"
+    drops = "{% if m.role != 'system' %}{{ m.content }}{% endif %}"
+    assert shown(refuses) == shown(drops) == f"{RULES}\n\na"
+    assert shown("{% for part in m.content %}{{ part.text }}{% endfor %}") == f"{RULES}a"
+    with pytest.raises(gridnav.GridnavError, match="can't show the messages"):
+        shown("{{ m.role }}")
+
+
+def test_the_system_text_can_go_in_the_first_user_message(tiny):
+    usual, folded = backend(tiny), backend(tiny, system_role=False)
+    messages = [{"role": "user", "content": f"{RULES}\n\na"}]
+    assert folded.as_sent(ask("a")) == {"messages": messages}
+    assert folded.complete([ask("a")]) == usual.complete([Request(messages=messages)])
+    assert folded.describe() == usual.describe() | {"system_role": False}
+    assert set(usual.describe()) == {"policy", "weights", "dtype", "decoding", "tool_wording"}
+
+
+def test_the_text_that_offers_tools_is_sent_and_described(tiny, monkeypatch):
+    local, tools = backend(tiny), [{"function": {"name": "look"}}]
+    for messages in (ask("a").messages, ask("a").messages[1:]):
+        system, _ = local.as_sent(Request(messages=messages, tools=tools))["messages"]
+        assert '<tools>[{"name": "look"}]</tools>' in system["content"]
+    before = local.describe()["tool_wording"]
+    monkeypatch.setattr("llm_adapter.backends.tools_as_text._REMINDER", "Call one.")
+    assert local.describe()["tool_wording"] != before
+
+
+@pytest.mark.parametrize(
+    ("opens", "closes"),
+    [
+        ("<think>", "</think>"),
+        ("[THINK]", "[/THINK]"),
+        ("<|channel>thought", "<channel|>"),
+        ("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"),
+    ],
+)
+def test_a_model_that_reasons_has_room_to_finish(opens, closes, tiny):
+    local = backend(tiny, max_tokens=None)
+    tokenizer, thought = local.model.weights.tokenizer, " hm" * 70 + "\nObservation: none"
+
+    def reply_with(text, seed):
+        script = iter([*tokens_of(tokenizer, text), tokenizer.eos_token_id])
+        local.model._pick = lambda *_: [next(script)]
+        return local.complete([ask(seed, choices=("UP",), stop="\nObservation:")])[0]
+
+    reasoned, rambled = reply_with(f"{opens}{thought}{closes}UP", "a"), reply_with(thought, "b")
+    assert (reasoned.text, reasoned.ending) == (f"{opens}{thought}{closes}UP", "finished")
+    assert (rambled.output_tokens, rambled.ending) == (64, "cut_off")
+    assert not is_for_reasoning(tokenizer.chat_template)
+    tokenizer.chat_template += opens
+    assert is_for_reasoning(tokenizer.chat_template)
+    assert reply_with(f"{thought}{closes}UP", "c").text == f"<think>{thought}{closes}UP"
+
+
+def test_a_long_conversation_is_read_in_chunks_and_kept_once(tiny, monkeypatch):
+    monkeypatch.setattr("llm_adapter.backends.prefix_cache._CHUNK", 40)
+    local = backend(tiny, max_tokens=1)
+    local.model.weights.tokenizer.chat_template += "<think>"
+    shapes = watch(local)
+    for turns in range(10, 15):
+        local.complete([ask(*["a", "UP"] * turns, "a")])
+    assert max(width for _, width in shapes) == 40
+    assert len(local.model.decoder._cache._entries) == 1
 
 
 def test_a_model_that_cannot_be_downloaded_leaves_the_other_rows(tmp_path):
