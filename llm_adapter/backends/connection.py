@@ -10,13 +10,17 @@ import os
 import threading
 import time
 from collections.abc import Coroutine
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import gridnav
+
+if TYPE_CHECKING:
+    import openai
 
 _Result = TypeVar("_Result")
 _SHORTEST_REAL_KEY = 16  # a shorter one is a placeholder, and may be a word of the reply
 _CONNECT_SECONDS = 10
+_REQUESTS_A_CLIENT = 4  # for each request, a client's work grows with the square of its connections
 
 
 class Response(NamedTuple):
@@ -39,23 +43,25 @@ class Connection:
     """
 
     def __init__(self, base_url: str, key: str | None, timeout: float) -> None:
-        import openai
-
         self._base_url, self._key, self._timeout = base_url, key, timeout
-        self._client = openai.AsyncOpenAI(
-            base_url=base_url,
-            api_key=key or "no-key",
-            timeout=openai.Timeout(None, connect=_CONNECT_SECONDS),
-            max_retries=0,
-        )
-        self._completions = self._client.chat.completions.with_streaming_response
         self._loop = _event_loop(os.getpid())
         self._tasks: set[asyncio.Task[Any]] = set()
         self._closed = False
+        self._lock = threading.Lock()
+        self._clients: list[openai.AsyncOpenAI] = []
+        self._free: list[Any] = []  # each client's endpoint, once for each request that it can take
+        self._add_client()
 
     def post(self, body: dict[str, Any]) -> Response:
         """Send a request for a chat completion, once."""
-        return self._run(self._post(body))
+        with self._lock:
+            if not self._free:
+                self._add_client()
+            endpoint = self._free.pop()
+        try:
+            return self._run(self._post(endpoint, body))
+        finally:
+            self._free.append(endpoint)
 
     def wait(self, seconds: float) -> None:
         """Sleep. Like `post`, it raises gridnav.ServiceError once the connection is closed."""
@@ -64,6 +70,18 @@ class Connection:
     def close(self) -> None:
         """End every request and wait."""
         asyncio.run_coroutine_threadsafe(self._close(), self._loop).result()
+
+    def _add_client(self) -> None:
+        import openai
+
+        client = openai.AsyncOpenAI(
+            base_url=self._base_url,
+            api_key=self._key or "no-key",
+            timeout=openai.Timeout(None, connect=_CONNECT_SECONDS),
+            max_retries=0,
+        )
+        self._clients.append(client)
+        self._free += [client.chat.completions.with_streaming_response] * _REQUESTS_A_CLIENT
 
     def _run(self, work: Coroutine[Any, Any, _Result]) -> _Result:
         future = asyncio.run_coroutine_threadsafe(self._until_closed(work), self._loop)
@@ -87,9 +105,10 @@ class Connection:
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
-        await self._client.close()
+        for client in self._clients:
+            await client.close()
 
-    async def _post(self, body: dict[str, Any]) -> Response:
+    async def _post(self, endpoint: Any, body: dict[str, Any]) -> Response:
         import openai
 
         response = None
@@ -97,7 +116,7 @@ class Connection:
             # Raw both ways, since compatible servers use much that the SDK's types don't allow.
             async with (
                 asyncio.timeout(self._timeout),
-                self._completions.create(model="", messages=[], extra_body=body) as streamed,
+                endpoint.create(model="", messages=[], extra_body=body) as streamed,
             ):
                 response = streamed.http_response
                 await response.aread()

@@ -105,7 +105,6 @@ class PlainDecoder:
             repetition_penalty=1.0,
             no_repeat_ngram_size=0,
             min_length=0,
-            min_new_tokens=0,
         )
         self._model.generate(
             **self._inputs(draft.prompt),
