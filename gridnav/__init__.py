@@ -10,8 +10,9 @@ import gymnasium
 
 if TYPE_CHECKING:
     from gridnav.agents.player import Player
-    from gridnav.agents.policy import Briefing, Decision, Policy, Turn, Usage
+    from gridnav.agents.policy import Briefing, Decision, Policy, Turn
     from gridnav.agents.specs import AgentSpec, make_policy
+    from gridnav.agents.spending import Forecast, Journal, Usage
     from gridnav.agents.wall_map import WallMap
     from gridnav.config import Options, read_config
     from gridnav.envs.options import Setting
@@ -19,12 +20,18 @@ if TYPE_CHECKING:
     from gridnav.envs.tensor import Channel
     from gridnav.envs.text import Places, TextStyle
     from gridnav.envs.wrappers import TextObservation
-    from gridnav.errors import GridnavError, ServiceError
+    from gridnav.errors import GridnavError, ServiceError, TooLargeError
     from gridnav.evaluation.budget import Budget
     from gridnav.evaluation.evaluate import evaluate
     from gridnav.evaluation.maze_task import MazeTask
     from gridnav.evaluation.run import Run
     from gridnav.evaluation.task import Episode, Task
+    from gridnav.evaluation.trajectory import Trajectory
+    from gridnav.evaluation.twins_task import TwinsTask
+    from gridnav.experiments.compare import compare
+    from gridnav.experiments.ladder import ladder
+    from gridnav.experiments.probe import probe
+    from gridnav.experiments.results import Results
     from gridnav.files import write_atomically
     from gridnav.maze.formats import read_mazes
     from gridnav.maze.maze import Maze
@@ -38,7 +45,8 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "agents.player": ["Player"],
-    "agents.policy": ["Briefing", "Decision", "Policy", "Turn", "Usage"],
+    "agents.policy": ["Briefing", "Decision", "Policy", "Turn"],
+    "agents.spending": ["Forecast", "Journal", "Usage"],
     "agents.specs": ["AgentSpec", "make_policy"],
     "agents.wall_map": ["WallMap"],
     "config": ["Options", "read_config"],
@@ -47,12 +55,18 @@ _HOMES = {
     "envs.tensor": ["Channel"],
     "envs.text": ["Places", "TextStyle"],
     "envs.wrappers": ["TextObservation"],
-    "errors": ["GridnavError", "ServiceError"],
+    "errors": ["GridnavError", "ServiceError", "TooLargeError"],
     "evaluation.budget": ["Budget"],
     "evaluation.evaluate": ["evaluate"],
     "evaluation.maze_task": ["MazeTask"],
     "evaluation.run": ["Run"],
     "evaluation.task": ["Episode", "Task"],
+    "evaluation.trajectory": ["Trajectory"],
+    "evaluation.twins_task": ["TwinsTask"],
+    "experiments.compare": ["compare"],
+    "experiments.ladder": ["ladder"],
+    "experiments.probe": ["probe"],
+    "experiments.results": ["Results"],
     "files": ["write_atomically"],
     "maze.formats": ["read_mazes"],
     "maze.maze": ["Maze"],
@@ -72,32 +86,41 @@ __all__ = [
     "Channel",
     "Decision",
     "Episode",
+    "Forecast",
     "GridnavError",
+    "Journal",
     "Maze",
     "MazeTask",
     "Options",
     "Places",
     "Player",
     "Policy",
+    "Results",
     "Run",
     "ServiceError",
     "Setting",
     "Task",
     "TextObservation",
     "TextStyle",
+    "TooLargeError",
     "TrainingRun",
+    "Trajectory",
     "Turn",
     "Twins",
+    "TwinsTask",
     "Usage",
     "Validation",
     "WallMap",
     "aec_env",
+    "compare",
     "evaluate",
     "exit_on_error",
     "hold_out",
     "import_object",
+    "ladder",
     "make_policy",
     "parallel_env",
+    "probe",
     "read_config",
     "read_mazes",
     "source_digest",

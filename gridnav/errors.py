@@ -9,6 +9,10 @@ class PolicyError(GridnavError):
     """A policy raised, or returned something that is not a decision."""
 
 
+class TooLargeError(GridnavError):
+    """The agent can't play a maze of this size at all, as when the first prompt doesn't fit."""
+
+
 class ServiceError(RuntimeError):
     """An outage that is no fault of the agent's: the episode is not scored, and is retried."""
 

@@ -24,6 +24,7 @@ class AgentOptions(gridnav.Options):
     spaced: bool = False
     neighbours: bool = False
     input_price: float | None = Field(default=None, ge=0)
+    cached_input_price: float | None = Field(default=None, ge=0)
     output_price: float | None = Field(default=None, ge=0)
 
     @field_validator("strategy", mode="before")
@@ -43,4 +44,6 @@ class AgentOptions(gridnav.Options):
     def _check_prices(self) -> Self:
         if (self.input_price is None) != (self.output_price is None):
             raise ValueError("give both input_price and output_price, each for a million tokens")
+        if self.cached_input_price is not None and self.input_price is None:
+            raise ValueError("cached_input_price needs input_price and output_price too")
         return self

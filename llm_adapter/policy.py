@@ -9,10 +9,14 @@ from typing import Any
 
 import gridnav
 from llm_adapter.backends.backend import Backend, Message, Reply, Request
+from llm_adapter.forecast import forecast
 from llm_adapter.options import AgentOptions
+from llm_adapter.replies import RULES_VERSION
 from llm_adapter.replies.reasoning import MAX_REPLY_CHARACTERS
 from llm_adapter.strategies import STRATEGIES
 from llm_adapter.strategies.strategy import Strategy
+
+_CHARACTERS_A_TOKEN = 3
 
 
 class LanguagePolicy(gridnav.Policy):
@@ -49,14 +53,37 @@ class LanguagePolicy(gridnav.Policy):
     def describe(self) -> dict[str, Any]:
         elsewhere = {"prompts", "origin", "spaced", "neighbours"}
         wording = json.dumps(self.options.prompts, sort_keys=True)
+        backend = self.backend.describe()
+        if self.options.strategy != "tools":
+            backend.pop("tool_wording", None)
         return {
-            **self.backend.describe(),
+            **backend,
             **self.options.model_dump(exclude=elsewhere, exclude_none=True),
             "prompts": hashlib.sha256(wording.encode()).hexdigest()[:16],
         }
 
+    def software_versions(self) -> dict[str, str]:
+        return {"reply_rules": str(RULES_VERSION)}
+
+    def waiting_note(self) -> str:
+        return self.backend.status()
+
     def start(self, briefing: gridnav.Briefing) -> Strategy:
         return self._strategy(self.options, briefing)
+
+    def forecast(
+        self, turn: gridnav.Turn, turns: tuple[int, int], stored_calls: int
+    ) -> gridnav.Forecast:
+        request = self.backend.as_sent(next(turn.memory.play(turn)))
+        limit = self.backend.reply_limit()
+        return forecast(
+            request,
+            self.options,
+            turns=turns,
+            turn_limit=turn.memory.briefing.max_turns,
+            stored_calls=stored_calls,
+            reply_limit=limit,
+        )
 
     def act(self, turns: Sequence[gridnav.Turn]) -> list[gridnav.Decision]:
         plays = [turn.memory.play(turn) for turn in turns]
@@ -67,21 +94,17 @@ class LanguagePolicy(gridnav.Policy):
             requests: dict[int, Request] = {}
             for index, reply in replies.items():
                 if reply and reply.ending == "overflow":
-                    note = "the prompt outgrew the model's context"
-                    decisions[index] = gridnav.Decision(kind="give_up", note=note)
+                    note = f"the prompt outgrew the model's context: {reply.error}"
+                    decisions[index] = gridnav.Decision(kind="give_up", note=note.rstrip(": "))
                     continue
                 try:
                     requests[index] = plays[index].send(reply)
                 except StopIteration as ended:
                     decisions[index] = ended.value
-            began = time.perf_counter()
-            answers = self.backend.complete(list(requests.values())) if requests else []
-            seconds = time.perf_counter() - began
             replies = {}
-            for index, answer in zip(requests, answers, strict=True):
-                spent[index] += self._usage(answer, seconds / len(answers))
-                replies[index] = _sound(answer)
-                self.answered(turns[index], requests[index], answer)
+            for index, (reply, usage) in self._answers(turns, requests).items():
+                replies[index] = reply
+                spent[index] += usage
         return [
             dataclasses.replace(
                 decisions[index],
@@ -90,6 +113,37 @@ class LanguagePolicy(gridnav.Policy):
             )
             for index, turn in enumerate(turns)
         ]
+
+    def _answers(
+        self, turns: Sequence[gridnav.Turn], requests: dict[int, Request]
+    ) -> dict[int, tuple[Reply, gridnav.Usage]]:
+        """Each request's reply: from its episode's journal if it is there, or else newly bought."""
+        journals = {index: turns[index].memory.briefing.journal for index in requests}
+        answers = {
+            index: (Reply(**found[0]), found[1])
+            for index, request in requests.items()
+            if (found := journals[index].replay([request.messages, request.tools]))
+        }
+        unanswered = [index for index in requests if index not in answers]
+        began = time.perf_counter()
+        bought = self.backend.complete([requests[one] for one in unanswered]) if unanswered else []
+        seconds = (time.perf_counter() - began) / max(1, len(bought))
+        never_fits = None
+        for index, whole in zip(unanswered, bought, strict=True):
+            if whole.ending == "overflow" and _opens_the_episode(turns[index], requests[index]):
+                never_fits = whole  # not journalled: with a larger context, it is asked again
+                continue
+            reply, usage = answers[index] = _sound(whole), self._usage(whole, seconds)
+            estimate = self._estimate(requests[index], reply) if usage.unmetered_calls else None
+            journals[index].record(_as_json(reply), usage, estimate=estimate)
+            self.answered(turns[index], requests[index], whole)
+        if never_fits:
+            said = f" ({never_fits.error})" if never_fits.error else ""
+            raise gridnav.TooLargeError(
+                f"the first prompt of an episode doesn't fit the model's context{said}. Lower "
+                "max_tokens, give the model a longer context, or play smaller mazes"
+            )
+        return dict(sorted(answers.items()))
 
     def answered(self, turn: gridnav.Turn, request: Request, reply: Reply) -> None:
         """See each call. Training keeps them."""
@@ -103,14 +157,38 @@ class LanguagePolicy(gridnav.Policy):
         self.backend.close()
 
     def _usage(self, reply: Reply, seconds: float) -> gridnav.Usage:
-        read, written = reply.input_tokens or 0, reply.output_tokens or 0
-        cost = None
-        if self.options.input_price is not None and reply.input_tokens is not None:
-            prices = self.options.input_price, self.options.output_price or 0
-            cost = (read * prices[0] + written * prices[1]) / 1e6
+        unmetered = reply.input_tokens is None or reply.output_tokens is None
         return gridnav.Usage(
-            calls=1, input_tokens=read, output_tokens=written, latency=seconds, cost=cost
+            calls=1,
+            input_tokens=reply.input_tokens or 0,
+            output_tokens=reply.output_tokens or 0,
+            cached_tokens=reply.cached_tokens,
+            reasoning_tokens=reply.reasoning_tokens,
+            latency=seconds,
+            # A prompt that was refused as too long was never read, so it cost nothing.
+            unmetered_calls=int(unmetered and reply.ending != "overflow"),
+            truncated_prompts=int(reply.prompt_truncated),
+        ).priced(vars(self.options))
+
+    def _estimate(self, request: Request, reply: Reply) -> gridnav.Usage:
+        """What a cap is charged for a call that reported no tokens, so that it still stops."""
+        read, written = (
+            len(json.dumps(part)) // _CHARACTERS_A_TOKEN
+            for part in ([request.messages, request.tools], _as_json(reply))
         )
+        usage = gridnav.Usage(calls=1, unmetered_calls=1, input_tokens=read, output_tokens=written)
+        return usage.priced(vars(self.options))
+
+
+def _opens_the_episode(turn: gridnav.Turn, request: Request) -> bool:
+    """A request's seed ends in its number within the episode."""
+    return bool(request.seed == turn.memory.briefing.seed << 32 | 1)
+
+
+def _as_json(reply: Reply) -> dict[str, Any]:
+    """The parts of a reply that play depends on."""
+    parts = ("text", "tool_calls", "extras", "ending", "error")
+    return {name: value for name in parts if (value := getattr(reply, name))}
 
 
 def _sound(reply: Reply) -> Reply:
@@ -120,4 +198,5 @@ def _sound(reply: Reply) -> Reply:
         note = f"a reply of over {MAX_REPLY_CHARACTERS:,} characters was dropped"
         return Reply(ending="cut_off", extras={"note": note})
     text, tool_calls, extras = json.loads(parts.encode(errors="replace"))
+    extras |= {"error": reply.error} if reply.error else {}
     return dataclasses.replace(reply, text=text, tool_calls=tool_calls, extras=extras)

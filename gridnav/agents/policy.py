@@ -5,9 +5,11 @@ import operator
 import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
+from gridnav.agents.spending import Forecast, Journal
+from gridnav.agents.spending import Usage as Usage
 from gridnav.envs.options import Encoding, Setting
 from gridnav.envs.text import TextStyle
 from gridnav.errors import GridnavError, PolicyError, ServiceError
@@ -17,31 +19,9 @@ Message = dict[str, Any]
 
 # Options that change no episode's result, so that a run may be resumed with others.
 TRANSPORT = ("concurrency", "batch_size", "timeout", "max_retries", "api_key_env")
-PRICES = ("input_price", "cached_input_price", "output_price")
 
 _Result = TypeVar("_Result")
 _WITHOUT_A_CHOICE = get_args(Kind)[1:]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Usage:
-    """What calls to a model took. `cost` is in the prices' currency, or None without prices."""
-
-    calls: int = 0
-    input_tokens: int = 0
-    output_tokens: int = 0
-    latency: float = 0.0
-    cost: float | None = None
-
-    def __add__(self, other: "Usage") -> "Usage":
-        priced = self.cost is not None or other.cost is not None
-        return Usage(
-            calls=self.calls + other.calls,
-            input_tokens=self.input_tokens + other.input_tokens,
-            output_tokens=self.output_tokens + other.output_tokens,
-            latency=self.latency + other.latency,
-            cost=(self.cost or 0.0) + (other.cost or 0.0) if priced else None,
-        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,12 +42,16 @@ class Decision:
 
 @dataclass(frozen=True, kw_only=True)
 class Briefing:
-    """All that a policy is told before an episode. The seed says nothing of the maze."""
+    """All that a policy is told before an episode. The seed says nothing of the maze.
+
+    `journal` is for a policy that pays for its calls, so that a resumed run repeats none.
+    """
 
     instructions: str
     max_turns: int
     seed: int
     setting: Setting
+    journal: Journal = field(default_factory=Journal, compare=False, repr=False)
 
 
 class Turn(NamedTuple):
@@ -109,8 +93,31 @@ class Policy(ABC):
         """Get ready to play, if not yet ready. Raise ServiceError if a model can't be had."""
 
     def describe(self) -> dict[str, Any]:
-        """All that affects its play, as JSON, with no secret in it. Called after `load`."""
+        """All that affects its play, as JSON, with no secret in it. Called after `load`.
+
+        Some keys have a fixed meaning. `input_price`, `cached_input_price` and `output_price` give
+        the cost, and may change between resumptions. `base_url` is compared by its host and path.
+        `trained_on_test` marks the agent in every table.
+        """
         return {"policy": type(self).__name__}
+
+    def software_versions(self) -> dict[str, str]:
+        """Versions to store with a run, beside the libraries'. A run resumes under other ones."""
+        return {}
+
+    def waiting_note(self) -> str:
+        """A few words for the progress bar while play is held up, as by a rate limit."""
+        return ""
+
+    def forecast(self, turn: Turn, turns: tuple[int, int], stored_calls: int) -> Forecast | None:
+        """What an episode could spend, for a dry run, or None if it can't say. It calls nobody.
+
+        Args:
+            turn: The episode's first turn.
+            turns: The fewest and the most turns that such an episode takes.
+            stored_calls: How many of the episode's calls the journal holds already.
+        """
+        return None
 
     def start(self, briefing: Briefing) -> Any:
         """A fresh memory for one seat in one episode."""
@@ -213,7 +220,10 @@ def _check_extras(decision: Decision) -> None:
 def _is_usage(usage: object) -> bool:
     if not isinstance(usage, Usage):
         return False
-    counts = usage.calls, usage.input_tokens, usage.output_tokens
+    counts = (
+        *(usage.calls, usage.input_tokens, usage.output_tokens, usage.cached_tokens or 0),
+        *(usage.reasoning_tokens or 0, usage.unmetered_calls, usage.truncated_prompts),
+    )
     amounts = *counts, usage.latency, usage.cost or 0
     return all(isinstance(count, int) for count in counts) and all(
         isinstance(amount, int | float) and 0 <= amount < math.inf for amount in amounts

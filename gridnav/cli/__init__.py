@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from gridnav.cli.compare import compare
+from gridnav.cli.experiments import compare, ladder, probe
 from gridnav.cli.generate import generate
 from gridnav.cli.play import play
 from gridnav.cli.report import report
@@ -21,7 +21,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[compare, generate, play, report, train, watch],
+    commands=[compare, generate, ladder, play, probe, report, train, watch],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="gridnav")

@@ -13,7 +13,7 @@ def maze_tasks(comparison: Comparison) -> list[MazeTask]:
     """The comparison's tasks, which must be mazes."""
     if comparison.task != "maze":
         raise GridnavError(f"only mazes can be shown live, and the task is {comparison.task}")
-    return cast(list[MazeTask], comparison.tasks())
+    return cast(list[MazeTask], comparison.model_copy(update={"repeats": 1}).tasks())
 
 
 def verdict(task: MazeTask, record: Record) -> str:

@@ -6,12 +6,12 @@ from typing import Any
 
 import click
 
-from gridnav.cli.live_flags import maze_flags
+from gridnav.cli.flags import live
 from gridnav.errors import GridnavError
 
 
 @click.command()
-@maze_flags
+@live
 @click.option("--name", default="human", show_default=True, help="Your row in the table.")
 @click.option("--out", type=Path, metavar="DIR", help="Store your episodes here; resumes.")
 def play(config: str | None, name: str, out: Path | None, **flags: Any) -> None:

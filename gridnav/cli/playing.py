@@ -7,7 +7,6 @@ from typing import Any, Literal
 
 import pydantic
 
-from gridnav.cli.choosing import read_comparison
 from gridnav.cli.keyboard import keyboard
 from gridnav.cli.live import maze_tasks, verdict
 from gridnav.cli.person import Person, Quit
@@ -19,6 +18,7 @@ from gridnav.evaluation.match import Match
 from gridnav.evaluation.maze_task import MazeTask
 from gridnav.evaluation.records import Record
 from gridnav.evaluation.store import check_resumable
+from gridnav.experiments.lineup import read_comparison
 from gridnav.files import write_atomically, writing
 
 _EPISODES = 5
@@ -40,7 +40,7 @@ def run_play(config: str | None, flags: dict[str, Any], *, name: str, out: Path 
     if comparison.episodes is None and (comparison.tiers or not comparison.mazes):
         comparison = comparison.model_copy(update={"episodes": _EPISODES})
     tasks = maze_tasks(comparison)
-    folders = [out and out / folder_name(name) / folder_name(task.tier) for task in tasks]
+    folders = [out and out / folder_name(name) / folder_name(task.storage_name()) for task in tasks]
     for task, folder in zip(tasks, folders, strict=True):
         if (seats := task.setting.num_agents) > 1:
             raise GridnavError(f"a person plays alone, and {task.tier} seats {seats} agents")

@@ -4,6 +4,9 @@ from pathlib import Path
 
 import click
 
+import gridnav
+from gridnav.terminal import printable
+
 
 @click.command()
 @click.argument("folders", nargs=-1, required=True, type=Path, metavar="DIR...")
@@ -13,13 +16,6 @@ def report(folders: tuple[Path, ...], out: Path | None) -> None:
 
     Every run at or under each DIR is included. Nothing is played.
     """
-    from rich.console import Console
-
-    from gridnav.report.table import print_table
-    from gridnav.report.write import load_runs, write_report
-    from gridnav.terminal import printable
-
-    runs = load_runs(folders)
-    print_table(runs, Console(), ranked=True)
-    page = write_report(runs, out or folders[0])
-    click.echo(printable(f"Wrote {page}"), err=True)
+    results = gridnav.Results.load(folders)
+    results.show(ranked=True)
+    click.echo(printable(f"Wrote {results.write_report(out or folders[0])}"), err=True)

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from gridnav.cli.live_flags import maze_flags
+from gridnav.cli.flags import live, num_agents
 
 
 @click.command()
@@ -16,8 +16,8 @@ from gridnav.cli.live_flags import maze_flags
     metavar="SPEC",
     help="Any agent that compare takes.  [default: bfs]",
 )
-@maze_flags
-@click.option("--agents", "num_agents", type=int, help="Agents in each maze.  [default: 1]")
+@live
+@num_agents
 @click.option(
     "--delay",
     type=click.FloatRange(0, 60),

@@ -11,7 +11,6 @@ from typing import Any, cast
 import numpy as np
 
 from gridnav.agents.policy import Decision, Message
-from gridnav.cli.choosing import check_fit, line_up, read_comparison
 from gridnav.cli.film import Film
 from gridnav.cli.live import maze_tasks, verdict
 from gridnav.cli.output import prepare
@@ -23,6 +22,7 @@ from gridnav.evaluation.comparison import Entrant
 from gridnav.evaluation.evaluate import evaluate
 from gridnav.evaluation.match import Match
 from gridnav.evaluation.maze_task import MazeEpisode, MazeTask
+from gridnav.experiments.lineup import check_fit, line_up, read_comparison
 from gridnav.maze.kernel import Array
 from gridnav.maze.maze import to_tile
 from gridnav.maze.moves import TILES_A_MOVE, Position
@@ -48,7 +48,7 @@ def run_watch(config: str | None, flags: dict[str, Any], *, delay: float, gif: P
     entrants, comparison = line_up(comparison)
     tasks = maze_tasks(comparison)
     target = gif and prepare(gif, inputs=[config, *comparison.mazes])
-    budget = Budget(max_tokens=comparison.max_tokens_total, max_cost=comparison.max_cost)
+    budget = comparison.budget()
     for entrant in entrants:
         check_fit(entrant, tasks, budget)
 

@@ -1,17 +1,18 @@
 """Caps on what one command may spend."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
-from gridnav.agents.policy import Policy, Usage
+from gridnav.agents.policy import Policy
+from gridnav.agents.spending import Usage
 from gridnav.errors import GridnavError, ServiceError
 
 
 class Budget:
     """A cap on tokens, on cost, or on both, shared by any number of evaluations.
 
-    Once a cap is reached, no policy that spends tokens begins another turn, so only the turns
-    under way can pass it. Other policies play on.
+    Once a cap is reached, no policy that spends tokens begins another call, so only the calls in
+    flight can pass it. Other policies play on. Replies that come from the journal are not charged.
     """
 
     def __init__(self, *, max_tokens: int | None = None, max_cost: float | None = None) -> None:
@@ -19,6 +20,11 @@ class Budget:
         self.spent = Usage()
         self._lock = threading.Lock()
         self._spenders: dict[int, Policy] = {}  # by id: those seen to spend, declared or not
+
+    @property
+    def has_cap(self) -> bool:
+        """Whether it limits anything. With no cap, it only counts what is spent."""
+        return self.max_tokens is not None or self.max_cost is not None
 
     def check(self, policy: Policy) -> None:
         """Raise if the cap can't be kept for this policy."""
@@ -51,3 +57,38 @@ class Budget:
         if self.max_cost is not None and (spent.cost or 0) >= self.max_cost:
             return f"stopped at the cost cap of {self.max_cost:g}"
         return None
+
+
+class Pacer:
+    """Holds new episodes back while those under way may need all that is left of a cap."""
+
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
+        self._before = budget.spent
+        self._paid_turns = 0
+        self._longest = 0  # the most turns of any episode that has finished
+
+    def count_turn(self, turn: int, *, last: bool) -> None:
+        """Take note that an episode has played its turn number `turn`."""
+        self._paid_turns += self._budget.spent is not self._before
+        if last:
+            self._longest = max(self._longest, turn)
+
+    def has_room(self, under_way: Collection[tuple[int, int]]) -> bool:
+        """Whether another episode may start, given each live one's turns and turn limit."""
+        if not under_way or self._budget.reached():
+            return True
+        if not self._paid_turns:  # nothing tells yet what a turn costs
+            return False
+        turns = sum(max(1, (self._longest or limit) - turn) for turn, limit in under_way)
+        turns += self._longest or max(limit for _, limit in under_way)  # the new one's
+        budget, before = self._budget, self._before
+        now, then = (
+            (u.input_tokens + u.output_tokens, u.cost or 0) for u in (budget.spent, before)
+        )
+        return all(
+            cap is None or spent + (spent - earlier) / self._paid_turns * turns < cap
+            for cap, spent, earlier in zip(
+                (budget.max_tokens, budget.max_cost), now, then, strict=True
+            )
+        )

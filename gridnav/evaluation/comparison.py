@@ -4,23 +4,27 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, InstanceOf, field_validator
 
 from gridnav.agents.own import lasting_options
-from gridnav.agents.policy import Policy
+from gridnav.agents.policy import Policy, guarded
 from gridnav.agents.specs import AgentSpec, make_policy
 from gridnav.config import Options, unknown
 from gridnav.envs.options import View
 from gridnav.errors import GridnavError
+from gridnav.evaluation.budget import Budget
 from gridnav.evaluation.maze_task import MazeTask
+from gridnav.evaluation.repeats import repeated
 from gridnav.evaluation.task import Task
-from gridnav.limits import MAX_AGENTS, MAX_CONCURRENCY, MAX_EPISODES, MAX_TURNS
+from gridnav.evaluation.twins_task import DEFAULT_PAIRS, TwinsTask
+from gridnav.limits import MAX_AGENTS, MAX_CONCURRENCY, MAX_EPISODES, MAX_REPEATS, MAX_TURNS
 from gridnav.maze.maze import Moves
-from gridnav.maze.recipe import TIERS, parse_size, tier_name
+from gridnav.maze.recipe import TIERS, Recipe, parse_size, tier_name
+from gridnav.maze.twins import default_depths
 from gridnav.plugins import load_plugin, plugin_names
 
 _MAZE_OPTIONS = {
@@ -32,10 +36,12 @@ _MAZE_OPTIONS = {
 class Comparison(Options):
     """The keys of a comparison's config. Those left unset take the task's defaults."""
 
-    agents: tuple[str | dict[str, Any], ...] = ()
+    agents: tuple[str | dict[str, Any] | InstanceOf[Policy], ...] = ()
     tiers: tuple[str | int, ...] = ()
     mazes: tuple[str, ...] = ()
+    generator: tuple[str, ...] = ()
     episodes: int | None = Field(default=None, ge=1, le=MAX_EPISODES)
+    repeats: int = Field(default=1, ge=1, le=MAX_REPEATS)
     seed: int = 42
     max_turns: int | None = Field(default=None, ge=1, le=MAX_TURNS)
     view: View | None = None
@@ -51,40 +57,97 @@ class Comparison(Options):
     concurrency: int | None = Field(default=None, ge=1, le=MAX_CONCURRENCY)
     max_tokens_total: int | None = Field(default=None, ge=1)
     max_cost: float | None = Field(default=None, gt=0)
+    probe: bool = False
+    depths: tuple[int, ...] = ()
+    pairs: int | None = Field(default=None, ge=1, le=MAX_EPISODES // 2)
+    metric: Literal["optimal", "reached_goal"] | None = None
+    max_size: int = Field(default=128, ge=3)
 
-    @field_validator("agents", "tiers", "mazes", mode="before")
+    @field_validator("agents", "tiers", "mazes", "generator", "depths", mode="before")
     @classmethod
     def _one_or_many(cls, value: Any) -> Any:
-        return value if isinstance(value, list | tuple) else [value]
+        items = value if isinstance(value, list | tuple | range) else [value]
+        return [str(item) if isinstance(item, Path) else item for item in items]
+
+    @field_validator("generator")
+    @classmethod
+    def _a_column_each(cls, generators: tuple[str, ...]) -> tuple[str, ...]:
+        names = (name for given in generators for name in given.split(","))
+        spelled = (Recipe.parse({"generator": name}).model_dump()["generator"] for name in names)
+        return tuple(dict.fromkeys(spelled))
 
     @field_validator("task")
     @classmethod
     def _in_lower_case(cls, task: str) -> str:
         return task.strip().lower()
 
+    def budget(self) -> Budget:
+        """A new budget with its caps."""
+        return Budget(max_tokens=self.max_tokens_total, max_cost=self.max_cost)
+
     def tasks(self) -> list[Task]:
-        """One task for each tier and file."""
+        """One task for each tier, generator and file, and for each of their repeats."""
         common = self.model_dump(include={"episodes", "seed", "max_turns"}, exclude_none=True)
         options = self.model_dump(include=_MAZE_OPTIONS, exclude_none=True)
         if self.task != "maze":
-            if self.task not in plugin_names("tasks"):
-                raise GridnavError(unknown("task", self.task, ["maze", *plugin_names("tasks")]))
-            if extra := [*options, *(key for key in ("tiers", "mazes") if getattr(self, key))]:
-                raise GridnavError(f"{extra[0]} is for mazes, and the task is {self.task}")
-            return [load_plugin("tasks", self.task)(**(self.task_options | common))]
+            return repeated([self._other_game(common, list(options))], self.repeats)
         if self.task_options:
             raise GridnavError("task_options is for other tasks; a maze's options go at the top")
-        named = [part for tier in self.tiers for part in str(tier).split(",")]
-        tiers = dict.fromkeys(tier_name(parse_size(tier)) for tier in named)
         files = list(dict.fromkeys(self.mazes))
-        names = [Path(file).name for file in files]
-        return [
-            *(MazeTask(tier, **common, **options) for tier in tiers or (() if files else TIERS)),
-            *(
-                MazeTask(name if names.count(name) == 1 else file, mazes=file, **common, **options)
-                for name, file in zip(names, files, strict=True)
-            ),
+        tiers = self._tiers() or ([] if files else list(TIERS))
+        if self.generator and not tiers:
+            raise GridnavError("generator is for generated mazes; add a tier, or leave it out")
+        tasks = [
+            MazeTask(tier, generator=generator, **common, **options)
+            for generator in self._generators()
+            for tier in tiers
         ]
+        names = [Path(file).name for file in files]
+        tasks += [
+            MazeTask(name if names.count(name) == 1 else file, mazes=file, **common, **options)
+            for name, file in zip(names, files, strict=True)
+        ]
+        return repeated(tasks, self.repeats)
+
+    def _other_game(self, common: dict[str, Any], maze_options: list[str]) -> Task:
+        if self.task not in plugin_names("tasks"):
+            raise GridnavError(unknown("task", self.task, ["maze", *plugin_names("tasks")]))
+        lists = [key for key in ("tiers", "mazes", "generator") if getattr(self, key)]
+        if extra := maze_options + lists:
+            raise GridnavError(f"{extra[0]} is for mazes, and the task is {self.task}")
+        task: Task = load_plugin("tasks", self.task)(**(self.task_options | common))
+        return task
+
+    def twins(self) -> list[Task]:
+        """One task of twins for each tier, generator and depth, and for each of their repeats."""
+        if self.view == "local":
+            raise GridnavError("twins need the full view, since the moved wall must be in sight")
+        if (self.num_agents or 1) > 1:
+            raise GridnavError(f"twins are played by one agent, not by {self.num_agents}")
+        if self.task != "maze" or self.mazes:
+            raise GridnavError("twins are generated mazes; leave out task and mazes")
+        options = self.model_dump(include={"pairs", "seed", "split", "moves"}, exclude_none=True)
+        tasks = [
+            TwinsTask(tier, depth=depth, generator=generator, **options)
+            for generator in self._generators()
+            for tier in self._tiers() or ["hard"]
+            # A size that holds none of the defaults is told so, with a size that does.
+            for depth in sorted(set(self.depths)) or default_depths(tier, generator) or [3]
+        ]
+        return repeated(tasks, self.repeats)
+
+    def twins_beside_tiers(self) -> list[Task]:
+        """The twins that `probe = true` adds to a comparison: the standard ones, on hard."""
+        pairs = self.pairs or min(DEFAULT_PAIRS, self.episodes or DEFAULT_PAIRS)
+        standard = {"tiers": (), "mazes": (), "generator": (), "repeats": 1, "pairs": pairs}
+        return self.model_copy(update=standard).twins()
+
+    def _tiers(self) -> list[str]:
+        named = [part for tier in self.tiers for part in str(tier).split(",")]
+        return list(dict.fromkeys(tier_name(parse_size(tier)) for tier in named))
+
+    def _generators(self) -> tuple[str, ...]:
+        return self.generator or ("backtracker",)
 
 
 class _Labels(Options):
@@ -103,11 +166,13 @@ class Entrant:
     group: str | None
     episodes: int | None
     identity: str
+    is_named: bool
+    labels: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def parse(cls, entry: str | Mapping[str, Any]) -> "Entrant":
-        """From a spec, a table with `spec` and more options, or a table with `seats`."""
-        options = {"spec": entry} if isinstance(entry, str) else dict(entry)
+    def parse(cls, entry: str | Policy | Mapping[str, Any]) -> "Entrant":
+        """From a spec, a Policy, a table with `spec` and more options, or a table with `seats`."""
+        options = {"spec": entry} if isinstance(entry, str | Policy) else dict(entry)
         text, seats = options.pop("spec", None), options.pop("seats", None)
         if isinstance(seats, list) and seats and text is None:
             labels = _Labels.parse(options, source="a team")
@@ -128,6 +193,11 @@ class Entrant:
             policies = [make_policy(AgentSpec(spec.kind, spec.target, options))]
             seat_names = [labels.name or shown]
             identity = ",".join([head, *_pairs(lasting_options(options))])
+        elif isinstance(text, Policy) and seats is None:
+            labels = _Labels.parse(options, source="a policy")
+            policies = [text]
+            shown = identity = labels.name or _own_name(text)
+            seat_names = [shown]
         else:
             raise GridnavError(
                 'an agent is a spec such as "bfs", a table with spec = "...", '
@@ -140,11 +210,17 @@ class Entrant:
             group=labels.group,
             episodes=labels.episodes,
             identity=labels.name or identity,
+            is_named=labels.name is not None,
         )
 
     def folder(self, out: Path, task: Task) -> Path:
         """Where its run on a task is stored."""
-        return out / folder_name(self.identity) / folder_name(task.tier)
+        return out / folder_name(self.identity) / folder_name(task.storage_name())
+
+
+def _own_name(policy: Policy) -> str:
+    guarded(policy.load)
+    return str(guarded(policy.describe).get("policy", type(policy).__name__))
 
 
 def _pairs(options: Mapping[str, Any]) -> list[str]:

@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from gridnav.errors import GridnavError, PolicyError, ServiceError
 from gridnav.evaluation import store
 from gridnav.evaluation.budget import Budget
 from gridnav.evaluation.match import Match, Played, unplayed
-from gridnav.evaluation.provenance import describe_policy, versions
+from gridnav.evaluation.provenance import describe_policy, software_versions
 from gridnav.evaluation.records import Header, Record, Transcript
 from gridnav.evaluation.run import Run
 from gridnav.evaluation.runner import Runner
@@ -34,6 +34,7 @@ def evaluate(
     seat_names: Sequence[str] | None = None,
     group: str | None = None,
     command: str | None = None,
+    labels: Mapping[str, Any] | None = None,
     concurrency: int | None = None,
     budget: Budget | None = None,
     executor: Executor | None = None,
@@ -42,37 +43,38 @@ def evaluate(
 ) -> Run:
     """Play a policy, or a spec, on a task. A list gives each seat its own.
 
-    With `out`, each episode is stored as it ends, and a second call plays only what is missing.
-    `episodes` plays just that many of the task's first. `name`, `seat_names`, `group` and
-    `command` are labels for the report. `concurrency` is how many episodes are in play at once,
-    as far as the policy allows. `on_episode` sees every record, stored ones first.
-
-    An outage, or a spent `budget`, leaves records with an `error`, which no mean includes.
+    With `out`, each reply and each episode is stored as it comes, and a second call plays only
+    what is missing. `episodes` plays just that many of the task's first. `name`, `seat_names`,
+    `group`, `command` and the JSON in `labels` are stored for the report. `concurrency` is how
+    many episodes are in play at once, as far as the policy allows. `on_episode` sees every record,
+    stored ones first. An outage, or a spent `budget`, leaves records with an `error`, and the run
+    is then not `complete`.
     """
     given = list(policy) if isinstance(policy, list | tuple) else [policy]
     with contextlib.ExitStack() as stack:
         stack.callback(task.close)
         policies = seat([_as_policy(one, stack) for one in given], task)
         _check_options(policies, episodes, concurrency, budget, executor)
-        outage = _load(policies)
+        outage = load(policies)
         described = [
             {"policy": type(one).__name__} if outage else describe_policy(one, task)
             for one in policies
         ]
-        labels = [
+        specs = [
             one if isinstance(one, str) else str(about["policy"])
             for one, about in zip(given, described, strict=False)
         ]
         header = Header(
-            agent=name or " + ".join(labels),
+            agent=name or " + ".join(specs),
             group=group,
             tier=task.tier,
             episodes=min(len(task), episodes or len(task)),
             task=task.describe(),
             policies=described,
-            seats=list(seat_names or labels) * (len(policies) // len(given)),
-            versions=[versions()],
+            seats=list(seat_names or specs) * (len(policies) // len(given)),
+            versions=[software_versions(policies)],
             command=command,
+            labels=dict(labels or {}),
         )
         if outage:  # a policy that never loaded can't say what it is, so nothing is stored
             return Run(header, [unplayed(index, outage)[0] for index in range(header.episodes)])
@@ -81,8 +83,14 @@ def evaluate(
         writer = stack.enter_context(store.open_run(folder, header)) if folder else None
         results = _Results(header.episodes, writer, on_episode)
         if executor:
-            for played in _play_elsewhere(executor, policies, task, concurrency, results.missing()):
+            play = functools.partial(
+                _play_share, policies, task, concurrency, folder and folder.absolute()
+            )
+            for played in _play_elsewhere(executor, play, policies, results.missing()):
                 results.keep(played)
+                for policy_in_seat, seated in zip(policies, played[0].seats, strict=False):
+                    if budget and seated.usage:
+                        budget.spend(policy_in_seat, seated.usage)
         else:
             Runner(
                 policies,
@@ -90,6 +98,7 @@ def evaluate(
                 results.keep,
                 concurrency=concurrency,
                 budget=budget,
+                folder=folder,
                 on_turn=on_turn,
             ).play(results.missing())
     return Run(header, results.in_order(), folder, results.transcripts)
@@ -167,14 +176,14 @@ def _check_options(
         raise GridnavError(f"episodes must be 1 or more, not {episodes!r:.80}")
     if concurrency is not None and not (_is_count(concurrency) and concurrency <= MAX_CONCURRENCY):
         raise GridnavError(f"concurrency is 1 to {MAX_CONCURRENCY}, not {concurrency!r:.80}")
-    if budget and executor:
+    if budget and budget.has_cap and executor:
         raise GridnavError("a cap on tokens or cost can't be kept across a cluster; drop one")
     if budget:
         for policy in policies:
             budget.check(policy)
 
 
-def _load(policies: Sequence[Policy]) -> str | None:
+def load(policies: Sequence[Policy]) -> str | None:
     """Load the policies, and say what stopped it if it was an outage."""
     try:
         for policy in policies:
@@ -186,23 +195,28 @@ def _load(policies: Sequence[Policy]) -> str | None:
 
 def _play_elsewhere(
     executor: Executor,
+    play: Callable[[Sequence[int]], list[Played]],
     policies: Sequence[Policy],
-    task: Task,
-    concurrency: int | None,
     indices: Sequence[int],
 ) -> Iterator[Played]:
     size = max(policy.batch_size * policy.concurrency for policy in policies)
     shares = [indices[first : first + size] for first in range(0, len(indices), size)]
-    for share in executor(functools.partial(_play_share, policies, task, concurrency), shares):
+    for share in executor(play, shares):
         yield from share
 
 
 def _play_share(
-    policies: Sequence[Policy], task: Task, concurrency: int | None, indices: Sequence[int]
+    policies: Sequence[Policy],
+    task: Task,
+    concurrency: int | None,
+    folder: Path | None,
+    indices: Sequence[int],
 ) -> list[Played]:
-    if outage := _load(policies):
+    if outage := load(policies):
         return [unplayed(index, outage) for index in indices]
     results: list[Played] = []
+    if folder and not (folder / store.HEADER).exists():  # this worker doesn't share the disk
+        folder = None
     with contextlib.closing(task):
-        Runner(policies, task, results.append, concurrency=concurrency).play(indices)
+        Runner(policies, task, results.append, concurrency=concurrency, folder=folder).play(indices)
     return results

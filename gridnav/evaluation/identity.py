@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from gridnav.agents.policy import PRICES, TRANSPORT
+from gridnav.agents.policy import TRANSPORT
+from gridnav.agents.spending import PRICES
 
 # Format 1 stored none of these. A run that lacks one is taken to match in it.
 _OPTIONAL = ("base_url", "tool_wording", "source", "arguments")
@@ -55,6 +56,22 @@ def policy_changes(
         before, now = ({k: one[k] for k in one if k not in unknown} for one in (before, now))
         found += [change for change in _differences(before, now) if change not in found]
     return found
+
+
+def same_players(first: Sequence[Mapping[str, Any]], second: Sequence[Mapping[str, Any]]) -> bool:
+    """Whether two runs had the same policies, whatever their tasks and numbers of seats."""
+    sides = [
+        [one for at, one in enumerate(seats) if one not in seats[:at]]
+        for seats in ([{**one, "task_wording": ""} for one in side] for side in (first, second))
+    ]
+    return not policy_changes(*sides)
+
+
+def keep_prices(stored: Mapping[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """A policy's new description, with the stored prices if it names none."""
+    if any(name in given for name in PRICES):
+        return given
+    return given | {name: stored[name] for name in PRICES if name in stored}
 
 
 def _identity(policy: Mapping[str, Any]) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gridnav.agents.policy import Briefing, Decision, Policy, Turn, Usage
+from gridnav.evaluation.journal import SeatJournal
 from gridnav.evaluation.records import Record, SeatRecord, Transcript
 from gridnav.evaluation.task import Task
 
@@ -23,6 +24,7 @@ class Seat:
     """One policy's place in a match."""
 
     policy: Policy
+    journal: SeatJournal
     memory: Any = None
     decisions: list[Decision] = field(default_factory=list)
     last_words: Sequence[dict[str, Any]] = ()
@@ -32,10 +34,17 @@ class Seat:
 class Match:
     """An episode, and the seats that play it. `pending` holds this turn's decisions so far."""
 
-    def __init__(self, task: Task, index: int, policies: Sequence[Policy]) -> None:
+    def __init__(
+        self,
+        task: Task,
+        index: int,
+        policies: Sequence[Policy],
+        journals: Sequence[SeatJournal] = (),
+    ) -> None:
         self.index = index
         self.episode = task.start(index, policies)
-        self.seats = [Seat(policy) for policy in policies]
+        self.seats = list(map(Seat, policies, journals or [SeatJournal() for _ in policies]))
+        self.turns = 0
         self.pending: dict[int, Decision] = {}
         self.error: str | None = None
         self._task = task
@@ -45,8 +54,9 @@ class Match:
         return Briefing(
             instructions=self.episode.instructions(number),
             max_turns=self.episode.max_turns,
-            seed=policy_seed(self._task.seed, self.index, number),
+            seed=policy_seed(self._task.seed, self._task.seed_number(self.index), number),
             setting=self._task.setting,
+            journal=self.seats[number].journal,
         )
 
     def turn(self, number: int) -> Turn:
@@ -74,7 +84,7 @@ class Match:
             choices=[decision.choice for decision in decisions],
             kinds=[decision.kind for decision in decisions],
             outcome={} if self.error else self.episode.outcome(number),
-            seconds=round(seat.seconds, 6),
+            seconds=round(seat.seconds + seat.journal.replayed_seconds, 6),
             usage=sum(usages, Usage()) if usages else None,
             note=decisions[-1].note if decisions else "",
         )

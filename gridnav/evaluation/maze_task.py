@@ -77,6 +77,10 @@ class MazeTask(Task):
     def describe(self) -> dict[str, Any]:
         return self._description
 
+    def storage_name(self) -> str:
+        generator = self._description.get("generator", "backtracker")
+        return self.tier if generator == "backtracker" else f"{self.tier}-{generator}"
+
     def wording(self, policy: Policy) -> str:
         return maze_instructions(policy, self.setting, 0) + HIT_WALL + COLLIDED
 
@@ -153,6 +157,10 @@ class MazeEpisode(Episode):
             world.actions[0, seat] = ACTION_NUMBERS[decision.choice or decision.kind]
         self._before, self._tensors = self._tensors, world.step()[0]
         self.active = [seat for seat in self.active if world.active.item(seat)]
+
+    def turn_range(self, seat: int) -> tuple[int, int]:
+        optimal = int(self.world.state.seats[0, seat]["optimal_steps"])
+        return min(optimal, self.max_turns), self.max_turns
 
     def outcome(self, seat: int) -> dict[str, Any]:
         state = self.world.state.seats[0, seat]

@@ -1,10 +1,11 @@
-"""Metrics, derived from the stored facts."""
+"""Metrics, derived from the stored facts. One that is unknown is NaN, and its mean is None."""
 
 import math
 import operator
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from gridnav.agents.spending import Usage
 from gridnav.envs.scores import SCORES, scores
 from gridnav.evaluation.records import Record
 from gridnav.maze.maze import to_position
@@ -14,10 +15,14 @@ Metrics = dict[str, float]
 
 _MAZE = ("optimal_steps", "turns", *SCORES, "collisions")
 # What a team spends adds up, where its scores are averaged.
-_SPENT = ("seconds", "calls", "input_tokens", "output_tokens", "latency", "cost")
+TOKENS = ("input_tokens", "output_tokens", "cached_tokens", "reasoning_tokens")
+_SPENT = ("seconds", "calls", *TOKENS, "latency", "cost", "truncated_prompts")
+Policies = Sequence[Mapping[str, Any]]  # each seat's description, which holds its prices
 
 
-def seat_metrics(task: Mapping[str, Any], record: Record, seat: int) -> Metrics:
+def seat_metrics(
+    task: Mapping[str, Any], record: Record, seat: int, policies: Policies = ()
+) -> Metrics:
     """One seat's scores, counts and spending in a finished episode."""
     played = record.seats[seat]
     outcome, kinds = played.outcome, played.kinds
@@ -36,18 +41,38 @@ def seat_metrics(task: Mapping[str, Any], record: Record, seat: int) -> Metrics:
     metrics["gave_up"] = kinds.count("give_up")
     metrics["seconds"] = played.seconds
     if played.usage:
-        metrics |= {name: value for name, value in vars(played.usage).items() if value is not None}
+        metrics |= usage_metrics(played.usage.priced(policies[seat] if policies else {}))
     return metrics
 
 
-def episode_metrics(task: Mapping[str, Any], record: Record) -> Metrics:
+def usage_metrics(usage: Usage) -> Metrics:
+    """What some calls took. Tokens and cost that the server didn't report are unknown."""
+    unknown = () if usage.is_metered else (*TOKENS, "cost")
+    return {
+        name: math.nan if value is None or name in unknown else value
+        for name, value in vars(usage).items()
+        if name in _SPENT
+    }
+
+
+def is_solved(metrics: Metrics) -> bool:
+    """Whether an episode was won: by reaching every goal, by `success`, or by a score of 1."""
+    return metrics.get("reached_goal", metrics.get("success", metrics["score"])) >= 1
+
+
+def known(value: float) -> float | None:
+    """A metric as JSON and CSV hold it."""
+    return None if math.isnan(value) else value
+
+
+def episode_metrics(task: Mapping[str, Any], record: Record, policies: Policies = ()) -> Metrics:
     """An episode's scores are its seats' means, and its spending their sum."""
-    seats = [seat_metrics(task, record, seat) for seat in range(len(record.seats))]
+    seats = [seat_metrics(task, record, seat, policies) for seat in range(len(record.seats))]
     if len(seats) == 1:
         return seats[0]
     return {
         name: total if name in _SPENT else total / len(seats)
-        for name, total in _totals(seats).items()
+        for name, total in totals(seats).items()
     }
 
 
@@ -55,9 +80,10 @@ def means(task: Mapping[str, Any], episodes: Sequence[Metrics]) -> dict[str, flo
     """The mean of each metric. With no episode, the scores are None and not 0."""
     if not episodes:
         return dict.fromkeys(_MAZE if task["game"] == "maze" else ("turns", "score"))
-    return {name: total / len(episodes) for name, total in _totals(episodes).items()}
+    return {name: known(total / len(episodes)) for name, total in totals(episodes).items()}
 
 
-def _totals(rows: Sequence[Metrics]) -> Metrics:
+def totals(rows: Sequence[Metrics]) -> Metrics:
+    """The sum of each metric. A row that lacks one adds nothing to it."""
     names = dict.fromkeys(name for row in rows for name in row)
     return {name: math.fsum(row.get(name, 0) for row in rows) for name in names}

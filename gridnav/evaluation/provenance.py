@@ -7,6 +7,7 @@ import hashlib
 import importlib.metadata
 import json
 import platform
+from collections.abc import Iterable
 from typing import Any
 
 from gridnav.agents.policy import Policy, guarded
@@ -29,6 +30,12 @@ def describe_policy(policy: Policy, task: Task) -> dict[str, Any]:
         about["text_style"] = dataclasses.asdict(policy.text_style)
         about["task_wording"] = hashlib.sha256(task.wording(policy).encode()).hexdigest()[:16]
     return about
+
+
+def software_versions(policies: Iterable[Policy]) -> dict[str, str]:
+    """The versions of the libraries, and those that the policies add."""
+    own = (guarded(policy.software_versions) for policy in policies)
+    return versions() | {name: str(version) for one in own for name, version in one.items()}
 
 
 @functools.cache

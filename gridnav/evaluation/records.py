@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from gridnav.agents.policy import Kind, Message, Usage
 from gridnav.maze.recipe import Recipe
 
-FORMAT = 1
+FORMAT = 2
 
 # For each seat, for each decision, the messages that were new then. The last entry follows the
 # final observation.
@@ -23,7 +23,7 @@ def with_default_settings(task: dict[str, Any]) -> dict[str, Any]:
 
 
 class Header(BaseModel):
-    """`run.json`. Only `task` and `policies` must stay the same for a run to be resumed."""
+    """`run.json`. To resume a run, only what changes play in `task` and `policies` must match."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -37,6 +37,7 @@ class Header(BaseModel):
     seats: list[str]
     versions: list[dict[str, str]]
     command: str | None = None
+    labels: dict[str, Any] = Field(default_factory=dict)
 
     @field_validator("task")
     @classmethod

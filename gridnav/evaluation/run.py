@@ -1,23 +1,39 @@
 """One agent's, or one team's, episodes on one tier."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from gridnav.agents.spending import Usage
+from gridnav.errors import GridnavError
 from gridnav.evaluation import store
-from gridnav.evaluation.metrics import Metrics, episode_metrics, means, seat_metrics
+from gridnav.evaluation.journal import journalled, read_calls
+from gridnav.evaluation.metrics import (
+    Metrics,
+    episode_metrics,
+    known,
+    means,
+    seat_metrics,
+    totals,
+    usage_metrics,
+)
 from gridnav.evaluation.records import Header, Record, Transcript
 
 
 @dataclass(eq=False)
 class Run:
-    """The records of a run, in order, and the metrics derived from them."""
+    """The records of a run, in order, and the metrics derived from them.
+
+    `own_metrics` holds a user's metrics: for each, its value in each finished episode.
+    """
 
     header: Header
     records: list[Record] = field(repr=False)
     folder: Path | None = None
     transcripts: dict[int, Transcript] = field(default_factory=dict, repr=False)
+    own_metrics: dict[str, list[float]] = field(default_factory=dict, repr=False)
 
     @classmethod
     def load(cls, folder: str | Path) -> "Run":
@@ -34,7 +50,45 @@ class Run:
     @cached_property
     def metrics(self) -> list[Metrics]:
         """Each finished episode's metrics, as means over its seats."""
-        return [episode_metrics(self.header.task, record) for record in self.finished]
+        header = self.header
+        return [
+            episode_metrics(header.task, record, header.policies)
+            | {name: values[place] for name, values in self.own_metrics.items()}
+            for place, record in enumerate(self.finished)
+        ]
+
+    @property
+    def missing(self) -> int:
+        """How many of the episodes that were asked for have no result."""
+        return max(self.header.episodes, len(self.records)) - len(self.finished)
+
+    @property
+    def complete(self) -> bool:
+        """Whether every episode has a result.
+
+        If not, the means are no score: failures take longest, so they tend to be the ones missing.
+        """
+        return not self.missing
+
+    @cached_property
+    def spent(self) -> Metrics:
+        """The total calls, tokens and cost, those of unfinished episodes included.
+
+        The cost is at the latest prices. A total that is unknown is NaN.
+        """
+        usages = {
+            (record.index, seat): played.usage
+            for record in self.records
+            for seat, played in enumerate(record.seats)
+            if played.usage
+        }
+        finished = {record.index for record in self.finished}
+        for index in journalled(self.folder) - finished if self.folder else ():
+            for seat in range(len(self.header.seats)):
+                if self.folder and (calls := read_calls(self.folder, index, seat)):
+                    usages[index, seat] = sum((call.usage for call in calls), Usage())
+        prices = self.header.policies
+        return totals([usage_metrics(one.priced(prices[key[1]])) for key, one in usages.items()])
 
     def transcript(self, index: int) -> Transcript | None:
         """An episode's chat messages, by seat and decision, if it had any."""
@@ -43,24 +97,57 @@ class Run:
         return store.read_transcript(self.folder, index)
 
     def summary(self) -> dict[str, Any]:
-        """The run's row: plain means over its finished episodes."""
-        header, errors = self.header, [record.error for record in self.records if record.error]
-        row: dict[str, Any] = {
-            "agent": header.agent,
-            "tier": header.tier,
-            "episodes": len(self.finished),
-            "errors": len(errors),
-            **means(header.task, self.metrics),
-        }
-        if errors:
-            row["error"] = errors[0]
-        if len(header.seats) > 1:
-            row["seats"] = [
-                {"agent": name, **means(header.task, self.seat_metrics(seat))}
-                for seat, name in enumerate(header.seats)
-            ]
-        return row
+        """The run's row: plain means over its finished episodes, and what it spent in all."""
+        return summarise([self])
 
     def seat_metrics(self, seat: int) -> list[Metrics]:
         """One seat's metrics in each finished episode."""
-        return [seat_metrics(self.header.task, record, seat) for record in self.finished]
+        header = self.header
+        return [
+            seat_metrics(header.task, record, seat, header.policies) for record in self.finished
+        ]
+
+
+def load_runs(folders: Sequence[Path]) -> list[Run]:
+    """Every run at or under the folders, once each. Raises if a folder has none."""
+    found: dict[Path, Path] = {}
+    for folder in folders:
+        if not folder.is_dir():
+            raise GridnavError(f"{folder} is not a folder; name one that `compare --out` wrote")
+        if not (inside := store.find_runs(folder)):
+            raise GridnavError(
+                f"{folder} holds no run (no {store.HEADER}); name a folder that `--out` filled"
+            )
+        for path in inside:
+            found.setdefault(path.resolve(), path)
+    return [Run.load(path) for path in found.values()]
+
+
+def summarise(runs: Sequence[Run]) -> dict[str, Any]:
+    """One row for runs of one agent, such as the repeats of a task."""
+    header = runs[0].header
+    errors = [record.error for run in runs for record in run.records if record.error]
+    episodes = [episode for run in runs for episode in run.metrics]
+    row: dict[str, Any] = {
+        "agent": header.agent,
+        "tier": header.tier,
+        "episodes": len(episodes),
+        "errors": len(errors),
+        "complete": all(run.complete for run in runs),
+        **means(header.task, episodes),
+    }
+    for name in ("input_tokens", "output_tokens", "cost"):
+        row.setdefault(name, 0 if episodes else None)
+    spent = totals([run.spent for run in runs])
+    for name in ("calls", "input_tokens", "output_tokens", "cost"):
+        row[f"total_{name}"] = known(spent.get(name, 0))
+    if any(policy.get("trained_on_test") for policy in header.policies):
+        row["trained_on_test"] = True
+    if errors:
+        row["error"] = errors[0]
+    if len(header.seats) > 1:
+        row["seats"] = [
+            {"agent": name, **means(header.task, [m for r in runs for m in r.seat_metrics(seat)])}
+            for seat, name in enumerate(header.seats)
+        ]
+    return row

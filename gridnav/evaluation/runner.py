@@ -1,18 +1,22 @@
 """Plays episodes: in batches for a network, on threads for a server."""
 
 import contextlib
+import functools
 import math
 import threading
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import Any, TypeVar
 
 from gridnav.agents.policy import Policy, conclude, decide, guarded
 from gridnav.errors import ServiceError
-from gridnav.evaluation.budget import Budget
+from gridnav.evaluation.budget import Budget, Pacer
+from gridnav.evaluation.journal import SeatJournal
 from gridnav.evaluation.match import Match, Played, unplayed
 from gridnav.evaluation.task import Task
+from gridnav.limits import MAX_TURNS
 
 _Result = TypeVar("_Result")
 _OUTAGES_IN_A_ROW = 20  # after so many, the rest of a run is left for its resumption
@@ -23,7 +27,7 @@ class Runner:
 
     Each lane is a thread that keeps a batch of episodes going and starts another as soon as one
     ends, so a slow episode holds up no other lane. `on_turn` sees a match before its first turn
-    and after each.
+    and after each. Replies are journalled in `folder`, if there is one.
     """
 
     def __init__(
@@ -34,10 +38,14 @@ class Runner:
         *,
         concurrency: int | None = None,
         budget: Budget | None = None,
+        folder: Path | None = None,
         on_turn: Callable[[Match], None] | None = None,
     ) -> None:
         self._policies, self._task, self._keep = policies, task, keep
-        self._budget, self._on_turn = budget, on_turn
+        self._budget, self._folder, self._on_turn = budget or Budget(), folder, on_turn
+        paced = self._budget.has_cap and any(policy.spends_tokens for policy in policies)
+        self._pacer = Pacer(self._budget) if paced else None
+        self._under_way: dict[int, tuple[int, int]] = {}  # for the pacer
         lanes = max(policy.concurrency for policy in policies)
         seats = Counter(map(id, policies))
         # No more episodes than fill a batch: a large team's observations take much memory.
@@ -50,7 +58,7 @@ class Runner:
             for policy in policies
         }
         self._waiting: deque[int] = deque()
-        self._lock = threading.Lock()
+        self._lock = threading.Condition(threading.Lock())
         self._stopped = False
         self._outages, self._first_outage = 0, ""  # since the last finished episode
 
@@ -65,6 +73,7 @@ class Runner:
         finally:
             with self._lock:
                 self._stopped = True
+                self._lock.notify_all()
 
     def _run_lanes(self) -> None:
         failures: list[BaseException] = []
@@ -105,21 +114,42 @@ class Runner:
             for match in live:
                 match.episode.close()
 
+    def _next_index(self, *, wait: bool) -> int | None:
+        """The next episode to start. Under a cap, that may have to wait for others to end."""
+        with self._lock:
+            while self._waiting and not self._stopped:
+                if not self._pacer or self._pacer.has_room(self._under_way.values()):
+                    self._under_way[self._waiting[0]] = 0, MAX_TURNS  # until its limit is known
+                    return self._waiting.popleft()
+                if not wait:
+                    break
+                self._lock.wait()
+        return None
+
+    def _admit(self, policy: Policy) -> None:
+        """Raise unless the policy may pay for another call."""
+        if self._stopped:
+            raise ServiceError("the run has stopped")
+        self._budget.admit([policy])
+
+    def _journal(self, index: int, seat: int) -> SeatJournal:
+        policy = self._policies[seat]
+        admit = functools.partial(self._admit, policy)
+        charge = functools.partial(self._budget.spend, policy)
+        return SeatJournal(self._folder, index, seat, admit=admit, charge=charge)
+
     def _fill(self, live: list[Match]) -> None:
-        while len(live) < self._batch and not self._stopped:
-            try:
-                index = self._waiting.popleft()
-            except IndexError:
-                return
+        while len(live) < self._batch and (index := self._next_index(wait=not live)) is not None:
             try:
                 if self._outages >= max(_OUTAGES_IN_A_ROW, self._lanes):
                     raise ServiceError(self._first_outage)
-                if self._budget:
-                    self._budget.admit(self._policies)
-                match = Match(self._task, index, self._policies)
+                self._budget.admit(self._policies)
+                journals = [self._journal(index, seat) for seat in range(len(self._policies))]
+                match = Match(self._task, index, self._policies, journals)
             except ServiceError as error:
                 self._hand_in(unplayed(index, str(error)))
                 continue
+            self._pace(match)
             live.append(match)
             try:
                 for number, seat in enumerate(match.seats):
@@ -149,8 +179,9 @@ class Runner:
                         match.error = str(error)
 
     def _ask(self, policy: Policy, batch: list[tuple[Match, int]]) -> None:
-        if self._budget:
-            self._budget.admit([policy])
+        # A journal checks the caps at each call, so turns that need none, as of a plan, go on.
+        if not all(match.seats[number].journal.in_use for match, number in batch):
+            self._admit(policy)
         turns = [match.turn(number) for match, number in batch]
         began = time.perf_counter()
         decisions = self._call(policy, decide, policy, turns)
@@ -160,7 +191,7 @@ class Runner:
             seat.seconds += share
             seat.decisions.append(decision)
             match.pending[number] = decision
-            if decision.usage and self._budget:
+            if decision.usage and not seat.journal.in_use:
                 self._budget.spend(policy, decision.usage)
 
     def _step(self, match: Match) -> None:
@@ -174,8 +205,19 @@ class Runner:
                     seat.last_words = self._call(seat.policy, conclude, seat.policy, turn)
         except ServiceError as error:
             match.error = str(error)
+        match.turns += 1
+        self._pace(match)
         if self._on_turn:
             self._on_turn(match)
+
+    def _pace(self, match: Match) -> None:
+        """Tell the pacer how far an episode has come."""
+        if self._pacer:
+            with self._lock:
+                self._under_way[match.index] = match.turns, match.episode.max_turns
+                if match.turns:
+                    self._pacer.count_turn(match.turns, last=not match.episode.active)
+                self._lock.notify_all()
 
     def _end(self, match: Match) -> None:
         try:
@@ -185,6 +227,8 @@ class Runner:
 
     def _hand_in(self, played: Played) -> None:
         with self._lock:
+            del self._under_way[played[0].index]
+            self._lock.notify_all()
             if not self._stopped:
                 error = played[0].error
                 if error and not self._outages:

@@ -1,25 +1,33 @@
 """The episodes behind one figure, and the independent units that they fall into."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections import Counter
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from gridnav.envs.options import EFFICIENCY_WEIGHT, GOAL_WEIGHT
+from gridnav.envs.scores import SCORES
 from gridnav.evaluation.metrics import Metrics
 from gridnav.evaluation.records import Record
+from gridnav.evaluation.repeats import EVERY_TIME, is_pass_rate, pass_rates, repeat_of
 from gridnav.evaluation.run import Run
 from gridnav.evaluation.statistics import Bounds, Estimate, Units, across_seeds, bootstrap, wilson
+from gridnav.evaluation.twins_task import BOTH_RIGHT, is_twins, whole_pairs
 from gridnav.maze.kernel import Array
+
+_YES_OR_NO = ("reached_goal", "optimal", BOTH_RIGHT, EVERY_TIME)
 
 
 @dataclass(eq=False)
 class Sample:
-    """Finished episodes of one run, or of a group's runs on one task.
+    """Finished episodes of one run, or of several runs on one task: repeats, or training seeds.
 
-    `units` numbers each episode's wall layout if the mazes were generated, and else the episode
-    itself. `sources` numbers its run.
+    `units` numbers each episode's wall layout if the mazes were generated, its pair if they are
+    twins, and else the episode itself. `sources` numbers its training seed. `missing` counts the
+    episodes that were asked for and are not here.
     """
 
     maze: bool
@@ -27,25 +35,32 @@ class Sample:
     metrics: list[Metrics]
     units: Array
     sources: Array
+    missing: int = 0
     _estimates: dict[str, Estimate] = field(default_factory=dict)
 
     @classmethod
     def of(cls, runs: Sequence[Run], *, seat: int | None = None) -> "Sample":
         """The runs' episodes, scored for one seat or for all."""
         task = runs[0].header.task
-        records = [record for run in runs for record in run.finished]
-        metrics = [run.metrics if seat is None else run.seat_metrics(seat) for run in runs]
-        keys: Iterable[object] = (record.index for record in records)
-        if has_layouts(runs[0]):
-            keys = ("/".join(record.episode["walls"]) for record in records)
-        numbers: dict[object, int] = {}
-        return cls(
-            maze=task["game"] == "maze",
-            records=records,
-            metrics=[episode for of_run in metrics for episode in of_run],
-            units=np.array([numbers.setdefault(key, len(numbers)) for key in keys], int),
-            sources=np.repeat(np.arange(len(runs)), [len(run.finished) for run in runs]),
-        )
+        records: list[Record] = []
+        metrics: list[Metrics] = []
+        sources: list[int] = []
+        runs_of_repeat: Counter[int] = Counter()
+        for run in runs:
+            played = run.finished, run.metrics if seat is None else run.seat_metrics(seat)
+            played = whole_pairs(*played) if is_twins(task) else played
+            records += played[0]
+            metrics += played[1]
+            sources += [runs_of_repeat[repeat_of(run.header.task)]] * len(played[0])
+            runs_of_repeat[repeat_of(run.header.task)] += 1
+        missing = sum(run.missing + len(run.finished) for run in runs) - len(records)
+        if len(runs_of_repeat) > 1 and not missing:
+            games = [(source, one.index) for source, one in zip(sources, records, strict=True)]
+            metrics = pass_rates(games, metrics)
+        numbers: dict[Hashable, int] = {}
+        units = [numbers.setdefault(_unit(runs[0], one), len(numbers)) for one in records]
+        maze = task["game"] == "maze"
+        return cls(maze, records, metrics, np.array(units, int), np.array(sources, int), missing)
 
     def __len__(self) -> int:
         return len(self.records)
@@ -59,31 +74,68 @@ class Sample:
     def unit_count(self) -> int:
         return len(np.unique(self.units))
 
+    def has(self, metric: str) -> bool:
+        """Whether a metric was measured, and is known in every episode."""
+        measured = any(metric in episode for episode in self.metrics)
+        return measured and not np.isnan(self.values(metric)).any()
+
     def values(self, metric: str) -> Array:
         """A metric in each episode; 0 where the episode has none."""
         return np.array([episode.get(metric, 0) for episode in self.metrics], float)
 
     def seed_means(self, metric: str) -> list[float]:
-        """Each run's own mean."""
+        """Each training seed's own mean."""
         totals, sizes = Units.of(self.values(metric), self.sources)
         return list((totals / sizes).tolist())
 
+    def is_bounded(self, metric: str) -> bool:
+        """Whether a metric has a range that no episode can leave."""
+        return metric in (*SCORES, *_YES_OR_NO, "success") or is_pass_rate(metric)
+
     def bounds(self, metric: str) -> Bounds:
-        """The range of a score. Another game's is 0 to 1, or as far beyond as it was seen to go."""
-        if self.maze:
-            return 0, GOAL_WEIGHT + EFFICIENCY_WEIGHT if metric == "score" else 1
+        """The range of a metric: 0 to 1, or as far beyond as it can go or was seen to go."""
+        if self.maze and metric == "score":
+            return 0, GOAL_WEIGHT + EFFICIENCY_WEIGHT
         values = self.values(metric)
-        return values.min(initial=0), values.max(initial=1)
+        top = values.max(initial=1 if self.is_bounded(metric) else 0)
+        return float(values.min(initial=0)), float(top)
 
     def estimate(self, metric: str) -> Estimate:
-        """A score's mean and interval: Wilson's for success, and a bootstrap for the others."""
+        """A metric's mean and interval: Wilson's for a share, and a bootstrap for the others.
+
+        With episodes missing, the mean is that of the others. The interval then reaches from the
+        low end if all the missing ones do worst, to the high end if they all do best.
+        """
         if metric not in self._estimates:
-            units, bounds = Units.of(self.values(metric), self.units), self.bounds(metric)
-            found = wilson(units) if metric == "reached_goal" else bootstrap(units, bounds)
-            self._estimates[metric] = across_seeds(found, self.seed_means(metric), bounds)
+            values, bounds = self.values(metric), self.bounds(metric)
+            if not self.missing:
+                found = self._interval(metric, values, self.units)
+            elif not self:
+                found = Estimate(math.nan, *bounds)
+            else:
+                low, high = (self._filled_in(metric, values, bound) for bound in bounds)
+                found = Estimate(float(values.mean()), low.low, high.high)
+            self._estimates[metric] = found
         return self._estimates[metric]
+
+    def _filled_in(self, metric: str, values: Array, filling: float) -> Estimate:
+        """The missing episodes are taken to share layouts as much as the finished ones do."""
+        size = math.ceil(len(self) / Units.of(values, self.units).effective_count - 1e-9)
+        units = np.append(self.units, self.units.max() + 1 + np.arange(self.missing) // size)
+        return self._interval(metric, np.append(values, np.full(self.missing, filling)), units)
+
+    def _interval(self, metric: str, values: Array, labels: Array) -> Estimate:
+        units, bounds = Units.of(values, labels), self.bounds(metric)
+        found = wilson(units) if metric in _YES_OR_NO else bootstrap(units, bounds)
+        return across_seeds(found, self.seed_means(metric), bounds)
 
 
 def has_layouts(run: Run) -> bool:
     """Whether its mazes were generated, so that those with the same walls are one unit."""
     return run.header.task["game"] == "maze" and "mazes" not in run.header.task
+
+
+def _unit(run: Run, record: Record) -> Hashable:
+    if has_layouts(run):
+        return "/".join(record.episode["walls"])
+    return record.index // 2 if is_twins(run.header.task) else record.index

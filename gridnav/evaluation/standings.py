@@ -9,13 +9,16 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from gridnav.evaluation.identity import same_players
+from gridnav.evaluation.repeats import repeat_of
 from gridnav.evaluation.run import Run
 from gridnav.evaluation.sample import Sample, has_layouts
+from gridnav.evaluation.twins_task import is_twins
 
 
 @dataclass(eq=False)
 class Cell:
-    """One agent on one tier: a run, or one run for each training seed of a group."""
+    """One agent on one tier: a run, or a run for each repeat and each training seed of a group."""
 
     agent: str
     tier: str
@@ -69,10 +72,10 @@ class Standings:
     cells: dict[tuple[str, str], Cell]
 
     @classmethod
-    def of(cls, runs: Sequence[Run]) -> "Standings":
-        """Arrange runs in the order given."""
+    def of(cls, runs: Sequence[Run], *, grouped: bool = True) -> "Standings":
+        """Arrange runs in the order given. Unless `grouped`, each training seed has its own row."""
         tiers = _tier_labels(runs)
-        agents = _agent_labels(runs, tiers)
+        agents = _agent_labels(runs, tiers, grouped)
         cells: dict[tuple[str, str], Cell] = {}
         for run, agent, tier in zip(runs, agents, tiers, strict=True):
             cells.setdefault((agent, tier), Cell(agent, tier, [])).runs.append(run)
@@ -88,23 +91,59 @@ class Standings:
         """The cells with a finished episode, row by row."""
         return [cell for agent in self.agents for cell in self.row(agent) if cell.sample]
 
+    def scored(self) -> list[Cell]:
+        """The cells whose every episode is finished, row by row."""
+        return [cell for cell in self.played() if cell.complete]
+
     def only(self, tiers: list[str]) -> "Standings":
         """These tiers, and the agents that have a run on one."""
         cells = {key: cell for key, cell in self.cells.items() if cell.tier in tiers}
         agents = [agent for agent in self.agents if any((agent, tier) in cells for tier in tiers)]
         return Standings(agents, tiers, cells)
 
+    def is_ranked(self, agent: str) -> bool:
+        """Whether an agent has a result in every episode that it was given."""
+        return all(cell.complete for cell in self.row(agent))
+
+    def shared_tiers(self) -> list[str]:
+        """The tiers that every ranked agent played."""
+        agents = list(filter(self.is_ranked, self.agents))
+        return [tier for tier in self.tiers if all((one, tier) in self.cells for one in agents)]
+
+    def without_twins(self) -> "Standings":
+        """The tiers whose episodes are played to their end."""
+        return self.only([tier for tier in self.tiers if not is_twins(self.column(tier)[0].task)])
+
     def ranked(self) -> "Standings":
-        """The same, with the best mean score first and the smallest mazes first."""
+        """The same, with the smallest mazes first, and the best agent first.
+
+        Two agents are compared by their mean score on the tiers that both played, and the order is
+        by wins less losses. An agent with episodes missing has no rank, and comes last.
+        """
+        tiers = set(self.without_twins().tiers or self.tiers)
+        means = {
+            agent: {
+                cell.tier: cell.sample.values("score").mean()
+                for cell in self.row(agent)
+                if cell.tier in tiers
+            }
+            for agent in filter(self.is_ranked, self.agents)
+        }
 
         def standing(agent: str) -> tuple[float, str]:
-            scores = [cell.sample.values("score").mean() for cell in self.row(agent) if cell.sample]
-            return -round(sum(scores) / len(scores), 9) if scores else math.inf, agent
+            if agent not in means:
+                return math.inf, agent
+            own = means[agent]
+            leads = (
+                round(math.fsum(own[tier] - other[tier] for tier in own if tier in other), 9)
+                for other in means.values()
+            )
+            return sum(int(lead < 0) - int(lead > 0) for lead in leads), agent
 
-        def size(tier: str) -> tuple[float, str]:
+        def size(tier: str) -> tuple[float, int, str]:
             sizes = self.column(tier)[0].task.get("maze_sizes")
             cells = math.prod(map(int, sizes.split(",")[0].split("x"))) if sizes else math.inf
-            return cells, tier
+            return cells, self.column(tier)[0].task.get("depth", 0), tier
 
         return Standings(
             sorted(self.agents, key=standing), sorted(self.tiers, key=size), self.cells
@@ -121,7 +160,7 @@ def distinction(task: Mapping[str, Any], others: Sequence[Mapping[str, Any]]) ->
     return ", ".join(
         f"{key}={'default' if value is None else value}"
         for key, value in task.items()
-        if key not in ("seed", "maze_sizes")
+        if key not in ("seed", "maze_sizes", "depth", "repeat")
         and any(other.get(key, value) != value for other in others)
     )
 
@@ -129,7 +168,9 @@ def distinction(task: Mapping[str, Any], others: Sequence[Mapping[str, Any]]) ->
 def _tier_labels(runs: Sequence[Run]) -> list[str]:
     """Each run's tier, with the settings that tell it from another of that name."""
     # Another seed only picks other episodes of the same kind.
-    keys = [(run.header.tier, settings(run.header.task, without=["seed"])) for run in runs]
+    keys = [
+        (run.header.tier, settings(run.header.task, without=["seed", "repeat"])) for run in runs
+    ]
     tasks = {key: run.header.task for key, run in zip(keys, runs, strict=True)}
     labels: dict[tuple[str, str], str] = {}
     for key, task in tasks.items():
@@ -148,34 +189,35 @@ def _tier_labels(runs: Sequence[Run]) -> list[str]:
 class _Row:
     name: str
     is_group: bool
-    identity: str | None = None
-    tiers: set[str] = field(default_factory=set)
+    policies: list[dict[str, Any]] | None = None  # unknown until one of its runs has played
+    places: set[tuple[str, int]] = field(default_factory=set)  # each run's tier and repeat
 
-    def takes(self, run: Run, tier: str) -> bool:
-        if run.header.group or self.is_group:
-            return self.is_group and self.name == run.header.group
-        same_policy = len({self.identity, _identity(run)} - {None}) < 2
-        return self.name == run.header.agent and same_policy and tier not in self.tiers
+    def takes(self, run: Run, place: tuple[str, int], group: str | None) -> bool:
+        if group or self.is_group:
+            return self.is_group and self.name == group
+        if self.name != run.header.agent or place in self.places:
+            return False
+        # A policy that an outage kept from playing can't say what it is.
+        return not (self.policies and run.finished) or same_players(
+            self.policies, run.header.policies
+        )
 
 
-def _agent_labels(runs: Sequence[Run], tiers: Sequence[str]) -> list[str]:
+def _agent_labels(runs: Sequence[Run], tiers: Sequence[str], grouped: bool) -> list[str]:
     """Each run's group or agent, numbered where one name stands for different things."""
     rows: dict[str, _Row] = {}
     labels = []
     for run, tier in zip(runs, tiers, strict=True):
-        name = run.header.group or run.header.agent
-        label = next((one for one in rows if rows[one].takes(run, tier)), _unused(name, rows))
-        row = rows.setdefault(label, _Row(name, bool(run.header.group)))
-        row.identity = row.identity or _identity(run)
-        row.tiers.add(tier)
+        group, place = run.header.group if grouped else None, (tier, repeat_of(run.header.task))
+        name = group or run.header.agent
+        label = next((one for one in rows if rows[one].takes(run, place, group)), None)
+        label = label or _unused(name, rows)
+        row = rows.setdefault(label, _Row(name, bool(group)))
+        if run.finished and not row.policies:
+            row.policies = run.header.policies
+        row.places.add(place)
         labels.append(label)
     return labels
-
-
-def _identity(run: Run) -> str | None:
-    """What played, whatever the task. A policy that an outage kept from playing can't say."""
-    described = (settings(policy, without=["task_wording"]) for policy in run.header.policies)
-    return "".join(dict.fromkeys(described)) if run.finished else None
 
 
 def _unused(label: str, taken: Collection[str]) -> str:

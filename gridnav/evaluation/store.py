@@ -1,4 +1,4 @@
-"""A run's folder: `run.json`, an append-only `episodes.jsonl`, and transcripts."""
+"""A run's folder: `run.json`, an append-only `episodes.jsonl`, transcripts and journals."""
 
 import contextlib
 import json
@@ -13,7 +13,8 @@ from typing import Any
 import pydantic
 
 from gridnav.errors import GridnavError
-from gridnav.evaluation.identity import changes
+from gridnav.evaluation.identity import changes, keep_prices
+from gridnav.evaluation.journal import journal_path, journalled
 from gridnav.evaluation.metrics import episode_metrics
 from gridnav.evaluation.records import FORMAT, Header, Record, Transcript
 from gridnav.files import lock_folder, read_versioned, write_atomically, writing
@@ -134,15 +135,37 @@ def read_transcript(folder: Path, index: int) -> Transcript | None:
 
 
 def check_resumable(folder: Path, settings: Mapping[str, Any]) -> None:
-    """Raise if the folder holds a run whose header differs in any of `settings`."""
+    """Raise if the folder holds a run whose header differs in any of `settings`.
+
+    A run that holds no result and no reply, as after a mistyped model name, gives way to any other.
+    """
     if not (folder / HEADER).exists():
         if (folder / EPISODES).exists():
             raise GridnavError(f"{folder} has {EPISODES} but no {HEADER}; choose another folder")
         return
     stored = read_header(folder).model_dump(include=set(settings))
-    if found := changes(stored, json.loads(json.dumps(settings))):
+    if (found := changes(stored, json.loads(json.dumps(settings)))) and not _is_empty(folder):
         listed = "; ".join(map(str, found[:8]))
-        raise GridnavError(f"{folder} holds a run with other settings: {listed}. Use a new folder.")
+        advice = (
+            "Undo the change to go on with that run, or start another with a new name= or --out"
+        )
+        if [change.key for change in found] == ["source"]:
+            advice += f'. If the edit changes no move, delete "source" from {folder / HEADER}'
+        raise GridnavError(f"{folder} holds a run with other settings: {listed}. {advice}.")
+
+
+def _is_empty(folder: Path) -> bool:
+    records = read_records(folder).values()
+    paid = any(seat.usage for record in records for seat in record.seats)
+    return not (paid or journalled(folder) or any(record.error is None for record in records))
+
+
+def discard_if_empty(folder: Path) -> None:
+    """Remove a run that holds no result and no reply."""
+    if (folder / HEADER).exists() and _is_empty(folder):
+        with writing(folder):
+            (folder / EPISODES).unlink(missing_ok=True)
+            (folder / HEADER).unlink()
 
 
 class Writer:
@@ -164,25 +187,39 @@ class Writer:
             unwritten = line.encode()
             while unwritten:
                 unwritten = unwritten[os.write(self._descriptor, unwritten) :]
-            if transcript is not None:
+            if transcript is not None or any(seat.usage for seat in record.seats):
                 os.fsync(self._descriptor)  # slow, but this episode may have cost money
+                if record.error is None:
+                    journal_path(self._folder, record.index).unlink(missing_ok=True)
 
 
 @contextlib.contextmanager
 def open_run(folder: Path, header: Header) -> Iterator[Writer]:
-    """Create or resume a run, as its only writer. `header` takes on the stored versions."""
+    """Create or resume a run, as its only writer.
+
+    `header` takes on the stored versions and labels, and the stored prices if it has none.
+    """
     with lock_folder(folder), contextlib.ExitStack() as stack:
         check_resumable(folder, {"task": header.task, "policies": header.policies})
         stored, records = header, {}
+        if (folder / HEADER).exists() and changes(
+            read_header(folder).model_dump(), header.model_dump()
+        ):
+            discard_if_empty(folder)
         if (folder / HEADER).exists():
             earlier, records = read_header(folder), read_records(folder)
             new = [versions for versions in header.versions if versions not in earlier.versions]
             header.versions = earlier.versions + new
+            header.labels = earlier.labels | header.labels
+            header.policies = list(map(keep_prices, earlier.policies, header.policies))
             stored = header.model_copy(update={"episodes": max(header.episodes, earlier.episodes)})
         with writing(folder):
             write_atomically(folder / HEADER, json.dumps(stored.model_dump(), indent=2) + "\n")
             file = stack.enter_context((folder / EPISODES).open("ab+", buffering=0))
             _end_last_line(folder / EPISODES)
+            for index in journalled(folder):  # a kill can come just before a journal is removed
+                if index in records and records[index].error is None:
+                    journal_path(folder, index).unlink()
         yield Writer(folder, file.fileno(), records)
 
 

@@ -37,6 +37,10 @@ class Episode(ABC):
         and `observations`, the text before each decision and after the last.
         """
 
+    def turn_range(self, seat: int) -> tuple[int, int]:
+        """The fewest and the most turns that a seat can take, unless it gives up. For a dry run."""
+        return 1, self.max_turns
+
     def close(self) -> None:  # noqa: B027
         """Release what the episode took."""
 
@@ -65,6 +69,18 @@ class Task(ABC):
     def wording(self, policy: Policy) -> str:
         """The fixed text that this policy would be shown. A run stores its digest."""
         return ""
+
+    def storage_name(self) -> str:
+        """What names its run's folder. Two tasks of one comparison never share it."""
+        return self.tier
+
+    def first_episodes(self, limit: int | None) -> int:
+        """How many episodes an agent plays, if its own `episodes` is `limit`."""
+        return min(len(self), limit or len(self))
+
+    def seed_number(self, index: int) -> int:
+        """Episodes with the same number give a policy the same seed. By default no two do."""
+        return index
 
     @abstractmethod
     def start(self, index: int, policies: Sequence[Policy]) -> Episode:

@@ -7,12 +7,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from gridnav.evaluation.failures import FAILURES
-from gridnav.evaluation.metrics import means
-from gridnav.report import wording
+from gridnav.evaluation.metrics import known, means
+from gridnav.evaluation.run import summarise
+from gridnav.evaluation.standings import Cell
+from gridnav.report import paper, rows, wording
+from gridnav.report.chart import Plot
 from gridnav.report.findings import Entry, Findings
-from gridnav.report.plots import Plot
+from gridnav.report.headline import headline
 
 _Row = dict[str, Any]
+_OF_A_RUNG = ("rungs", "calls", "tokens", "cost")  # a ladder's totals would be repeated on each
 _WITH_A_CHANCE = {"memory": "memory", "nearest": "nearest_move", "optimal": "optimal_move"}
 _OTHER_RATES = {
     "returns": "backtracking_returns",
@@ -25,20 +29,19 @@ _OTHER_RATES = {
 def results_csv(findings: Findings) -> str:
     """One row for each agent and tier, and for each seat of a mixed team."""
     scores = wording.headline_scores(findings.standings)
-    rows = [_result(entry, scores) for entry in findings.entries]
-    return _csv(list(dict.fromkeys(key for row in rows for key in row)), rows)
+    return _all_columns([_result(entry, scores) for entry in findings.entries])
 
 
 def _result(entry: Entry, scores: Iterable[str]) -> _Row:
     cell, sample, behaviour = entry.cell, entry.sample, entry.behaviour
     row: _Row = {"agent": cell.agent, "seat": entry.seat, "tier": cell.tier, "runs": len(cell.runs)}
     row |= {"episodes": len(sample), "layouts": cell.layouts, "errors": cell.unfinished.total()}
+    row["complete"] = cell.complete
+    if entry.seat is None:
+        row |= rows.totals_of(summarise(cell.runs))
     if not sample:
         return row
-    for metric in scores:
-        if metric in sample.metrics[0]:
-            names = metric, f"{metric}_low", f"{metric}_high"
-            row |= zip(names, sample.estimate(metric), strict=True)
+    row |= rows.estimates(sample, filter(sample.has, scores))
     row |= means(cell.task, sample.metrics)
     for attribute, name in (_WITH_A_CHANCE | _OTHER_RATES).items() if sample.maze else ():
         rate = getattr(behaviour, attribute)
@@ -51,45 +54,52 @@ def _result(entry: Entry, scores: Iterable[str]) -> _Row:
 
 def differences_csv(findings: Findings) -> str:
     """One row for each pair of agents on each tier."""
-    columns = ["tier", "first", "second", "test", "episodes", "units"]
-    effect = ["difference", "difference_low", "difference_high"]
-    rows = (vars(one) | dict(zip(effect, one.effect, strict=True)) for one in findings.differences)
-    return _csv([*columns, *effect, "p", "corrected_p"], rows)
+    return _csv(rows.DIFFERENCE_COLUMNS, rows.difference_rows(findings.differences))
 
 
 def episodes_csv(findings: Findings) -> str:
-    """One row for each finished episode. Generated mazes with the same walls share a `layout`."""
+    """One row for each finished episode, with its failure label."""
     entries = [entry for entry in findings.entries if entry.seat is None]
     metrics = {key: None for entry in entries for one in entry.sample.metrics for key in one}
-
-    def rows() -> Iterator[_Row]:
-        layouts: dict[str, int] = {}
-        for entry in entries:
-            cell, sample, generated = entry.cell, entry.sample, entry.cell.layouts
-            for place, record in enumerate(sample.records):
-                walls = "/".join(record.episode["walls"]) if generated else None
-                yield sample.metrics[place] | {
-                    "agent": cell.agent,
-                    "run": cell.runs[sample.sources[place]].header.agent,
-                    "tier": cell.tier,
-                    "episode": record.index,
-                    "layout": walls and layouts.setdefault(walls, len(layouts)),
-                    "failure": "; ".join(filter(None, entry.behaviour.labels[place])),
-                }
-
-    return _csv(["agent", "run", "tier", "episode", "layout", "failure", *metrics], rows())
+    labels = (seats for entry in entries for seats in entry.behaviour.labels)
+    labelled = (
+        row | {"failure": "; ".join(filter(None, seats))}
+        for row, seats in zip(rows.episode_rows(findings.standings), labels, strict=True)
+    )
+    first = ["agent", "run", "tier", "episode", "layout", "failure"]
+    return _csv([*first, *metrics, "repeat", "complete"], labelled)
 
 
-def _csv(columns: Sequence[str], rows: Iterable[_Row]) -> str:
+def twins_csv(findings: Findings) -> str:
+    """One row for each agent, size of maze and depth."""
+    return _all_columns(rows.twins_rows(findings.everything))
+
+
+def ladder_csv(findings: Findings) -> str:
+    """One row for each rung of each agent's ladder, with that ladder's half size."""
+    found = []
+    for climb in rows.ladder_rows(findings.everything):
+        of_ladder = {key: value for key, value in climb.items() if not key.endswith(_OF_A_RUNG)}
+        found += [of_ladder | rung for rung in climb["rungs"]]
+    return _all_columns(found)
+
+
+def _all_columns(found: Sequence[_Row]) -> str:
+    return _csv(list(dict.fromkeys(key for row in found for key in row)), found)
+
+
+def _csv(columns: Sequence[str], found: Iterable[_Row]) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(map(_inert, columns))
-    writer.writerows([_inert(row.get(column)) for column in columns] for row in rows)
+    writer.writerows([_inert(row.get(column)) for column in columns] for row in found)
     return text.getvalue()
 
 
 def _inert(value: object) -> object:
     """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    if isinstance(value, float):
+        return known(value)
     if not isinstance(value, str):
         return value
     text = wording.line(value)
@@ -98,57 +108,54 @@ def _inert(value: object) -> object:
 
 
 def markdown(findings: Findings, plots: Sequence[Plot]) -> str:
-    """The scores, the differences, the failures and the behaviour, to paste into a document."""
-    standings = findings.standings
-    blocks = ["# Results", "Means with 95% intervals."]
-    for metric, title in (*wording.headline_scores(standings).items(), (None, "Episodes")):
-        rows = []
-        for (agent, seat), entries in findings.rows().items():
-            cells = [_summary(entries.get(tier), metric) for tier in standings.tiers]
-            rows.append([f"{agent}, {seat}" if seat else agent, *cells])
-        blocks += [f"## {title}", _table(["agent", *standings.tiers], rows)]
-    blocks += map(_escape, wording.caveats(standings))
-    blocks += [f"![{plot.title}](plots/{plot.name}.png)" for plot in plots]
+    """The finding, the tables, the differences, the failures, the behaviour and the method."""
+    standings, escape = findings.standings, paper.escape_markdown
+    blocks = ["# Results", escape(" ".join(headline(findings))), "Means with 95% intervals."]
 
-    if findings.differences:
-        header = ["tier", "first", "second", "difference", "corrected p", "test", "episodes"]
-        rows = [
-            [
-                *(one.tier, one.first, one.second),
-                f"{one.effect.mean:+z.2f} {wording.interval(one.effect)}",
-                *(wording.p_value(one.corrected_p), one.test, f"{one.episodes:,}"),
-            ]
-            for one in findings.differences
-        ]
-        blocks += ["## Differences in score", _table(header, rows)]
-    played = {
-        (f"{one.cell.agent}, {one.seat}" if one.seat else one.cell.agent, one.cell.tier): one
-        for one in findings.entries
-        if one.sample
-    }
-    rows = [
-        [*key, *(f"{entry.behaviour.failures[label]:,}" for label in FAILURES)]
-        for key, entry in played.items()
+    def section(title: str, table: Sequence[Sequence[str]], *lead: str) -> None:
+        if len(table) > 1:
+            blocks.extend([f"## {escape(title)}", *lead, paper.as_markdown(table)])
+
+    for title, table in paper.all_tables(findings.everything):
+        section(title, table)
+    counts = [
+        [agent, *(_played(standings.cells.get((agent, tier))) for tier in standings.tiers)]
+        for agent in standings.agents
     ]
-    blocks += ["## Failures", _table(["agent", "tier", *FAILURES], rows)]
-    if rows := [[*key, *_rates(entry)] for key, entry in played.items() if entry.sample.maze]:
-        header = [name.replace("_", " ") for name in (_WITH_A_CHANCE | _OTHER_RATES).values()]
-        blocks += ["## Behaviour", "Chance rates are in brackets."]
-        blocks.append(_table(["agent", "tier", *header], rows))
+    section("Episodes", [["agent", *standings.tiers], *counts])
+    blocks += map(escape, wording.caveats(findings.everything))
+    blocks += [f"![{escape(plot.title)}](plots/{plot.name}.png)" for plot in plots]
+    header = ["tier", "first", "second", "difference", "p", "corrected p", "test", "episodes"]
+    tests = [
+        [
+            *(one.tier, one.first, one.second),
+            f"{one.effect.mean:+z.2f} {wording.interval_of_difference(one.effect)}",
+            *(*map(wording.p_value, (one.p, one.corrected_p)), one.test, f"{one.episodes:,}"),
+        ]
+        for one in findings.differences
+    ]
+    lead = "The interval and p are each pair's own. The corrected p allows for all the pairs."
+    section("Differences in score", [header, *tests], lead)
+    played = [(_label(one), one) for one in findings.entries if one.sample]
+    failures = [
+        [*key, *(f"{entry.behaviour.failures[label]:,}" for label in FAILURES)]
+        for key, entry in played
+    ]
+    section("Failures", [["agent", "tier", *FAILURES], *failures])
+    header = [name.replace("_", " ") for name in (_WITH_A_CHANCE | _OTHER_RATES).values()]
+    rates = [[*key, *_rates(entry)] for key, entry in played if entry.sample.maze]
+    section("Behaviour", [["agent", "tier", *header], *rates], "Chance rates are in brackets.")
+    blocks += ["## Method", escape(paper.method(findings.everything))]
     return "\n\n".join(blocks) + "\n"
 
 
-def _summary(entry: Entry | None, metric: str | None) -> str:
-    if entry is None:
-        return "-"
-    if not entry.sample:
-        return "no result"
-    if metric is None:
-        return wording.played(entry.cell)
-    if metric not in entry.sample.metrics[0]:
-        return "-"
-    estimate = entry.sample.estimate(metric)
-    return f"{wording.figure(estimate.mean)} {wording.interval(estimate)}"
+def _played(cell: Cell | None) -> str:
+    return "-" if cell is None else wording.played(cell)
+
+
+def _label(entry: Entry) -> tuple[str, str]:
+    name = f"{entry.cell.agent}, {entry.seat}" if entry.seat else entry.cell.agent
+    return name + " (incomplete)" * (not entry.cell.complete), entry.cell.tier
 
 
 def _rates(entry: Entry) -> Iterator[str]:
@@ -156,14 +163,3 @@ def _rates(entry: Entry) -> Iterator[str]:
         rate = getattr(entry.behaviour, attribute)
         chance = f" ({rate.chance:.2f})" if rate.count and attribute in _WITH_A_CHANCE else ""
         yield f"{rate.value:.2f}{chance}" if rate.count else "-"
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [map(_escape, header), ["---"] * len(header), *(map(_escape, row) for row in rows)]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
-
-
-def _escape(text: str) -> str:
-    """Text that no Markdown reader takes for markup. A bracket is a link only before another."""
-    markup = r"[\\`*_|~$&]|<(?! )|(?<=\])[(\[:]|^[#>]|^[-+](?= )"
-    return re.sub(markup, r"\\\g<0>", wording.line(text))

@@ -6,9 +6,13 @@ from dataclasses import dataclass
 
 from gridnav.evaluation.behaviour import Behaviour, behaviour
 from gridnav.evaluation.differences import Difference, differences
+from gridnav.evaluation.half_size import Climb, climbs
+from gridnav.evaluation.horizon import Profile, profiles
 from gridnav.evaluation.run import Run
 from gridnav.evaluation.sample import Sample
 from gridnav.evaluation.standings import Cell, Standings
+from gridnav.report import wording
+from gridnav.report.names import short_names
 
 _PALETTE = (
     *("#2f6fde", "#e8710a", "#12956f", "#b83ba8", "#0fa3c4"),
@@ -28,24 +32,45 @@ class Entry:
 
 @dataclass(frozen=True)
 class Findings:
-    """The ranked table, the differences within it, and each entry's behaviour."""
+    """The ranked table, the differences within it, each entry's behaviour, twins and ladders.
 
+    `standings` leaves out the twins, and `everything` doesn't. `names` holds short names.
+    """
+
+    everything: Standings
     standings: Standings
     differences: list[Difference]
     entries: list[Entry]
+    profiles: list[Profile]
+    climbs: list[Climb]
     colours: dict[str, str]
+    names: dict[str, str]
 
     @classmethod
     def of(cls, runs: Sequence[Run]) -> "Findings":
-        standings = Standings.of(runs).ranked()
+        everything = Standings.of(runs).ranked()
+        standings = everything.without_twins()
         entries = []
         for agent in standings.agents:
             for cell in standings.row(agent):
                 entries.append(Entry(cell, None, cell.sample, behaviour(cell.runs)))
                 for number, (seat, sample) in enumerate(cell.seats.items()):
                     entries.append(Entry(cell, seat, sample, behaviour(cell.runs, seat=number)))
-        colours = {agent: _colour(rank) for rank, agent in enumerate(standings.agents)}
-        return cls(standings, differences(standings), entries, colours)
+        names = short_names(everything.agents)
+        for agent in names:
+            names[agent] += wording.agent_name(everything.row(agent)).removeprefix(
+                wording.line(agent)
+            )
+        return cls(
+            everything=everything,
+            standings=standings,
+            differences=differences(standings),
+            entries=entries,
+            profiles=profiles(everything),
+            climbs=climbs(everything),
+            colours={agent: colour(rank) for rank, agent in enumerate(everything.agents)},
+            names=names,
+        )
 
     def rows(self) -> dict[tuple[str, str | None], dict[str, Entry]]:
         """The entries by (agent, seat), then by tier."""
@@ -59,7 +84,8 @@ class Findings:
         return [entry for entry in self.entries if entry.cell.tier == tier and entry.sample]
 
 
-def _colour(rank: int) -> str:
+def colour(rank: int) -> str:
+    """A colour that stands out from those of the other ranks."""
     if rank < len(_PALETTE):
         return _PALETTE[rank]
     parts = colorsys.hls_to_rgb(0.382 * rank % 1, 0.3 + 0.1 * (rank % 3), 0.55)

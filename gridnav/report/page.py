@@ -11,17 +11,24 @@ import jinja2
 
 from gridnav.evaluation.differences import Difference
 from gridnav.evaluation.failures import FAILURES
+from gridnav.evaluation.horizon import Profile
 from gridnav.evaluation.statistics import Estimate
-from gridnav.report import replays, wording
+from gridnav.report import paper, replays, wording
+from gridnav.report.chart import Plot
+from gridnav.report.failed_twins import failed_pairs
 from gridnav.report.findings import Findings
-from gridnav.report.plots import Plot
+from gridnav.report.headline import headline
+from gridnav.report.names import clipped
+from gridnav.report.rows import unusable_answers
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _SCRIPTS = ("dom.js", "board.js", "viewer.js")
 
 
-def page(findings: Findings, plots: Sequence[Plot], notes: Sequence[str]) -> str:
-    """The page's HTML."""
+def page(
+    findings: Findings, plots: Sequence[Plot], notes: Sequence[str], files: Sequence[str]
+) -> str:
+    """The page's HTML. `files` are those beside it, to which it links."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_TEMPLATES),
         autoescape=True,
@@ -29,20 +36,32 @@ def page(findings: Findings, plots: Sequence[Plot], notes: Sequence[str]) -> str
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    for show in (wording.line, wording.figure, wording.interval, wording.p_value, wording.counted):
+    for show in (
+        *(wording.line, wording.figure, wording.interval, wording.p_value, wording.counted),
+        *(wording.horizon, wording.interval_of_difference, clipped, unusable_answers),
+    ):
         environment.filters[show.__name__] = show
     environment.filters |= {"played": wording.played, "base64": _base64, "amount": _amount}
+    environment.filters["by_horizon"] = _by_horizon
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    standings = findings.standings
-    runs = [run for agent in standings.agents for one in standings.row(agent) for run in one.runs]
+    standings, everything = findings.standings, findings.everything
+    runs = [run for agent in everything.agents for one in everything.row(agent) for run in one.runs]
     script = "\n".join((_TEMPLATES / name).read_text("utf-8") for name in _SCRIPTS)
     games = replays.sample_replays(findings)
     return environment.get_template("report.html").render(
+        title=_title(findings),
+        headline=headline(findings),
+        explanations=wording,
+        failed_pairs=list(failed_pairs(_by_horizon(findings.profiles))),
+        ladder_tables=list(paper.ladder_tables(everything)),
+        spending=paper.spending_table(everything),
+        method=paper.method(everything),
+        files=files,
         findings=findings,
         standings=standings,
         played_tiers=[tier for tier in standings.tiers if findings.on(tier)],
         scores=wording.headline_scores(standings),
-        notes=[*wording.caveats(standings), *notes],
+        notes=[*wording.caveats(everything), *notes],
         episodes=sum(len(run.finished) for run in runs),
         pairs=_both_ways(findings.differences),
         plots=plots,
@@ -50,26 +69,47 @@ def page(findings: Findings, plots: Sequence[Plot], notes: Sequence[str]) -> str
         commands=_distinct(run.header.command for run in runs if run.header.command),
         uncommanded=_distinct(run.header.agent for run in runs if not run.header.command),
         tasks=_settings(
-            (cell.tier, run.header.task)
-            for tier in standings.tiers
-            for cell in standings.column(tier)
+            (cell.tier, findings.names[cell.agent], run.header.task)
+            for tier in everything.tiers
+            for cell in everything.column(tier)
             for run in cell.runs
         ),
         policies=_settings(
-            (run.header.agent, policy) for run in runs for policy in run.header.policies
+            (run.header.agent, "", policy) for run in runs for policy in run.header.policies
         ),
-        versions=_settings(("", one) for run in runs for one in run.header.versions),
+        versions=_settings(
+            ("", findings.names[cell.agent], one)
+            for cell in everything.cells.values()
+            for run in cell.runs
+            for one in run.header.versions
+        ),
         limits=replays,
         replayed=sum(len(game["plays"]) for game in games),
         data={
             "tiers": [wording.line(tier) for tier in standings.tiers],
-            "agents": [[wording.line(name), colour] for name, colour in findings.colours.items()],
+            "agents": [[findings.names[one], findings.colours[one]] for one in standings.agents],
             "failures": list(FAILURES),
             "games": games,
         },
         script=script,
         script_digest=_base64(hashlib.sha256(script.encode()).digest()),
     )
+
+
+def _title(findings: Findings) -> str:
+    """Who played what, so that one open report can be told from another."""
+
+    def some(names: Sequence[str]) -> str:
+        return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+
+    tiers = findings.standings.tiers or [f"twins of {one.tier}" for one in findings.profiles]
+    tiers = [f"the {one.ladder} ladder" for one in findings.climbs] or tiers
+    tiers = [clipped(wording.line(tier)) for tier in _distinct(tiers)]
+    return f"{some(list(findings.names.values()))} on {some(tiers)}"
+
+
+def _by_horizon(profiles: Iterable[Profile]) -> list[Profile]:
+    return sorted(profiles, key=lambda one: 1 if one.horizon is None else -one.horizon)
 
 
 def _base64(content: bytes) -> str:
@@ -97,13 +137,13 @@ def _both_ways(
 
 
 def _settings(
-    named: Iterable[tuple[str, Mapping[str, Any]]],
-) -> list[tuple[str, dict[str, str]]]:
-    """Each distinct (name, settings), with the values as text."""
-    listed = {}
-    for name, values in named:
+    named: Iterable[tuple[str, str, Mapping[str, Any]]],
+) -> list[tuple[str, dict[str, None], dict[str, str]]]:
+    """Each distinct name and settings, with whose they are. The values become text."""
+    listed: dict[tuple[str, str], tuple[str, dict[str, None], dict[str, str]]] = {}
+    for name, owner, values in named:
         texts = {
             key: one if isinstance(one, str) else json.dumps(one) for key, one in values.items()
         }
-        listed[name, json.dumps(values)] = name, texts
+        listed.setdefault((name, json.dumps(values)), (name, {}, texts))[1][owner] = None
     return list(listed.values())

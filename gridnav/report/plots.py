@@ -1,55 +1,30 @@
-"""The report's plots: success against maze size, and score against what an episode took."""
+"""The report's plots: results against depth, maze size, a swept option, and what they took."""
 
-import io
 import itertools
 import math
 import re
-import warnings
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from numbers import Real
 
-import matplotlib.style
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, NullLocator
-from matplotlib.transforms import Bbox
 
+from gridnav.evaluation.horizon import PASS_MARK
 from gridnav.evaluation.sample import Sample
 from gridnav.evaluation.standings import Cell, distinction, settings
-from gridnav.evaluation.statistics import Estimate
-from gridnav.report.findings import Findings
-from gridnav.report.wording import line
+from gridnav.evaluation.twins_task import BOTH_RIGHT, is_twins
+from gridnav.report import chart
+from gridnav.report.chart import Plot, Points
+from gridnav.report.findings import Findings, colour
+from gridnav.report.names import clipped
+from gridnav.report.wording import METRIC_TITLES, line
 
-PLOT_FILE = re.compile(r"(success-by-size(-[0-9]+)?|score-by-(time|tokens|cost))\.(svg|png)")
+PLOT_FILE = re.compile(
+    r"((success-by-size|both-right-by-depth|ladder|sweep)(-[0-9]+)?|score-by-(time|tokens|cost))"
+    r"\.(svg|png|pdf)"
+)
 
-_INK, _FAINT = "#475467", "#e4e7ec"
-_STYLE: dict[str, Any] = {
-    "font.sans-serif": ["Helvetica", "Arial", "Liberation Sans", "DejaVu Sans"],
-    "font.size": 9.5,
-    "text.parse_math": False,  # a name with dollar signs is not a formula
-    "svg.fonttype": "none",
-    "svg.hashsalt": "gridnav",
-    "axes.grid": True,
-    "axes.grid.axis": "y",
-    "axes.edgecolor": "#d0d5dd",
-    "axes.titlelocation": "left",
-    "axes.titleweight": "bold",
-    "axes.titlesize": 11,
-    "axes.titlepad": 10,
-    "grid.color": _FAINT,
-    "legend.frameon": False,
-    "legend.fontsize": 8.5,
-    "legend.handlelength": 1,
-    "legend.handletextpad": 0.2,
-    "legend.columnspacing": 1,
-    "ytick.major.size": 0,
-    **{f"axes.spines.{side}": False for side in ("top", "right", "left")},
-    **dict.fromkeys(("axes.labelcolor", "xtick.color", "ytick.color", "legend.labelcolor"), _INK),
-}
 _MARKERS = "os^DvPX"
-_LEGEND_CHARACTERS = 78
 _SPENDING = {
     "time": (["seconds"], "seconds spent deciding in an episode"),
     "tokens": (["input_tokens", "output_tokens"], "tokens in an episode, read and written"),
@@ -57,54 +32,79 @@ _SPENDING = {
 }
 
 
-class Plot(NamedTuple):
-    """A plot, under the name of its files."""
+def plots(findings: Findings, *, metric: str | None = None) -> list[Plot]:
+    """Each plot that the runs have data for. Incomplete results are left out.
 
-    name: str
-    title: str
-    svg: bytes
-    png: bytes
+    `metric` replaces success against maze size, and the score against a swept number.
+    """
+    with chart.style():
+        return [
+            *_both_right_by_depth(findings),
+            *_ladders(findings),
+            *_by_maze_size(findings, metric or "reached_goal"),
+            *_sweeps(findings, metric),
+            *_score_by_spending(findings),
+        ]
 
 
-def plots(findings: Findings) -> list[Plot]:
-    """Each plot that the runs have data for."""
-    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # the SVG takes the reader's fonts
-        return [*_success_by_size(findings), *_score_by_spending(findings)]
+def _numbered(name: str) -> Iterator[str]:
+    yield name
+    yield from (f"{name}-{number}" for number in itertools.count(2))
 
 
-def _success_by_size(findings: Findings) -> Iterator[Plot]:
+def _both_right_by_depth(findings: Findings) -> Iterator[Plot]:
+    tiers: dict[str, dict[str, Points]] = {}
+    for profile in findings.profiles:
+        complete = [depth for depth, cell in profile.cells.items() if cell.complete]
+        if points := [(float(depth), profile.both_right(depth)) for depth in complete]:
+            tiers.setdefault(profile.tier, {})[profile.agent] = points
+    for name, (tier, lines) in zip(_numbered("both-right-by-depth"), tiers.items(), strict=False):
+        axes = chart.lines(findings, lines)
+        chart.threshold(axes, PASS_MARK)
+        axes.set(xlabel=f"depth in tiles; {_label(tier)}", ylabel="both right")
+        yield chart.finish(axes, name, "Both twins right, by depth", chart.keys(findings, lines))
+
+
+def _ladders(findings: Findings) -> Iterator[Plot]:
+    ladders: dict[tuple[str, str], dict[str, Points]] = {}
+    for climb in findings.climbs:
+        complete = [size for size, cell in climb.rungs.items() if cell.complete]
+        if points := [(float(size), climb.estimate(size)) for size in complete]:
+            ladders.setdefault((climb.ladder, climb.metric), {})[climb.agent] = points
+    for name, ((ladder, metric), lines) in zip(_numbered("ladder"), ladders.items(), strict=False):
+        axes = chart.lines(findings, lines)
+        chart.threshold(axes, PASS_MARK)
+        axes.set(xlabel=f"cells a side; {_label(ladder)}", ylabel=METRIC_TITLES[metric].lower())
+        yield chart.finish(axes, name, "The ladder of sizes", chart.keys(findings, lines))
+
+
+def _by_maze_size(findings: Findings, metric: str) -> Iterator[Plot]:
     """One plot for each set of settings, so that no line joins results of different tasks."""
     families: dict[str, list[Cell]] = {}
-    for cell in findings.standings.played():
-        if cell.sample.maze:
-            key = settings(cell.task, without=["seed", "maze_sizes"])
+    for cell in findings.standings.scored():
+        if cell.sample.maze and cell.sample.has(metric):
+            key = settings(cell.task, without=["seed", "maze_sizes", "repeat"])
             families.setdefault(key, []).append(cell)
+    title = METRIC_TITLES.get(metric, metric)
     tasks = [cells[0].task | {"mazes": ""} for cells in families.values()]
-    for number, (cells, task) in enumerate(zip(families.values(), tasks, strict=True), 1):
+    for name, cells, task in zip(
+        _numbered(f"{title.lower()}-by-size"), families.values(), tasks, strict=False
+    ):
         generated = "maze_sizes" in task
-        points = {(cell, size): part for cell in cells for size, part in _by_size(cell, generated)}
-        sizes = sorted({size for _, size in points}, key=lambda size: (math.prod(size), size))
-        agents = list(dict.fromkeys(cell.agent for cell in cells))
-        axes = _axes()
-        for rank, agent in enumerate(agents):
-            shift = (rank - (len(agents) - 1) / 2) * min(0.05, 0.4 / len(agents))
-            own = sorted(
-                (sizes.index(size) + shift, part.estimate("reached_goal"))
-                for (cell, size), part in points.items()
-                if cell.agent == agent
-            )
-            colour = findings.colours[agent]
-            axes.plot([x for x, _ in own], [y.mean for _, y in own], color=colour, linewidth=1.5)
-            _mark(axes, own, colour, "o")
-        ticks = range(0, len(sizes), math.ceil(len(sizes) / 8))
-        axes.set_xticks(ticks, ["{}\N{MULTIPLICATION SIGN}{}".format(*sizes[at]) for at in ticks])
-        axes.set(xlim=(-0.4, len(sizes) - 0.6), ylim=(-0.04, 1.04), ylabel="success")
+        lines: dict[str, Points] = {}
+        ticks: dict[float, str] = {}
+        for cell in cells:
+            for (rows, cols), part in _by_size(cell, generated):
+                side = math.sqrt(rows * cols)  # of a square with the same area
+                ticks[side] = f"{rows}" if rows == cols else f"{rows}\N{MULTIPLICATION SIGN}{cols}"
+                lines.setdefault(cell.agent, []).append((side, part.estimate(metric)))
+        axes = chart.lines(
+            findings, lines, ticks=ticks, share=cells[0].sample.bounds(metric) == (0, 1)
+        )
         which = [distinction(task, tasks), "" if generated else cells[0].tier]
-        unit = "cells" if generated else "tiles"
-        axes.set_xlabel("; ".join(map(_short, filter(None, [f"maze size in {unit}", *which]))))
-        name = "success-by-size" + (f"-{number}" if number > 1 else "")
-        yield _finish(axes, name, "Success against maze size", _agent_keys(findings, agents))
+        unit = "cells a side" if generated else "tiles a side"
+        axes.set(xlabel="; ".join(map(_label, filter(None, [unit, *which]))), ylabel=title.lower())
+        yield chart.finish(axes, name, f"{title} against maze size", chart.keys(findings, lines))
 
 
 def _by_size(cell: Cell, generated: bool) -> Iterator[tuple[tuple[int, int], Sample]]:
@@ -117,22 +117,44 @@ def _by_size(cell: Cell, generated: bool) -> Iterator[tuple[tuple[int, int], Sam
         yield size, cell.sample.select(chosen) if len(places) > 1 else cell.sample
 
 
+def _sweeps(findings: Findings, metric: str | None) -> Iterator[Plot]:
+    """A plot for each swept number, with a line for each tier and each value of the others."""
+    swept: dict[tuple[str, str, str], dict[str, Points]] = {}
+    for cell in findings.everything.scored():
+        sweep = cell.runs[0].header.labels.get("sweep", {"values": {}})
+        shown = metric or (BOTH_RIGHT if is_twins(cell.task) else "score")
+        for option, value in sweep["values"].items():
+            if isinstance(value, Real) and not isinstance(value, bool) and cell.sample.has(shown):
+                rest = [f"{key}={one}" for key, one in sweep["values"].items() if key != option]
+                lines = swept.setdefault((sweep["agent"], option, shown), {})
+                point = float(value), cell.sample.estimate(shown)
+                lines.setdefault(" ".join([cell.tier, *rest]), []).append(point)
+    for name, ((agent, option, shown), lines) in zip(
+        _numbered("sweep"), swept.items(), strict=False
+    ):
+        colours = {label: colour(rank) for rank, label in enumerate(lines)}
+        axes = chart.lines(findings, lines, colours=colours, share=shown == BOTH_RIGHT)
+        axes.set(xlabel=_label(option), ylabel=_label(shown))
+        keys = [chart.key(_label(label), "o", color=colours[label]) for label in lines]
+        yield chart.finish(axes, name, f"{clipped(line(agent), 24)}, by {_label(option)}", keys)
+
+
 def _score_by_spending(findings: Findings) -> Iterator[Plot]:
     markers = dict(zip(findings.standings.tiers, itertools.cycle(_MARKERS)))
     for name, (metrics, label) in _SPENDING.items():
         spent = {
             cell: mean
-            for cell in findings.standings.played()
+            for cell in findings.standings.scored()
             if (mean := sum(float(cell.sample.values(metric).mean()) for metric in metrics)) > 0
         }
         if not spent:
             continue
         agents = list(dict.fromkeys(cell.agent for cell in spent))
         tiers = [tier for tier in markers if any(cell.tier == tier for cell in spent)]
-        axes = _axes()
+        axes = chart.new_axes()
         for cell, mean in spent.items():
             point = mean, cell.sample.estimate("score")
-            _mark(axes, [point], findings.colours[cell.agent], markers[cell.tier])
+            chart.mark(axes, [point], findings.colours[cell.agent], markers[cell.tier])
         lows, highs = zip(*(cell.sample.bounds("score") for cell in spent), strict=True)
         margin = 0.04 * (max(highs) - min(lows))
         axes.set_yticks(np.linspace(min(lows), max(highs), 6))
@@ -144,56 +166,13 @@ def _score_by_spending(findings: Findings) -> Iterator[Plot]:
             axes.set_xlim(0, 1.1 * max(spent.values()))
             axes.locator_params(axis="x", nbins=5)
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
-        keys = [_key(tier, markers[tier], color=_INK, fillstyle="none") for tier in tiers]
+        keys = [
+            chart.key(_label(tier), markers[tier], color=chart.INK, fillstyle="none")
+            for tier in tiers
+        ]
         title = f"Score against {name}"
-        yield _finish(axes, f"score-by-{name}", title, _agent_keys(findings, agents), keys)
+        yield chart.finish(axes, f"score-by-{name}", title, chart.keys(findings, agents), keys)
 
 
-def _short(name: str) -> str:
-    text = line(name)
-    return text if len(text) <= 44 else f"{text[:18]}\N{HORIZONTAL ELLIPSIS}{text[-25:]}"
-
-
-def _axes() -> Axes:
-    return Figure(figsize=(4.9, 3.1)).add_axes((0.12, 0.15, 0.83, 0.73))
-
-
-def _mark(axes: Axes, points: Sequence[tuple[float, Estimate]], colour: str, marker: str) -> None:
-    xs = [x for x, _ in points]
-    means, lows, highs = zip(*(estimate for _, estimate in points), strict=True)
-    axes.vlines(xs, lows, highs, color=colour, linewidth=1.2, alpha=0.45)
-    axes.plot(xs, means, marker, color=colour, markersize=6.5, mec="white", mew=0.7, zorder=3)
-
-
-def _key(name: str, marker: str, **style: Any) -> Line2D:
-    # A legend drops a label that begins with an underscore, so each begins with a space.
-    return Line2D([], [], linestyle="", marker=marker, label=f" {_short(name)}", **style)
-
-
-def _agent_keys(findings: Findings, agents: Sequence[str]) -> list[Line2D]:
-    return [_key(agent, "o", color=findings.colours[agent]) for agent in agents]
-
-
-def _legend_columns(keys: Sequence[Line2D]) -> int:
-    """The most columns in which the keys fit under the axes."""
-    lengths = [len(str(key.get_label())) + 4 for key in keys]
-    for columns in range(min(4, len(keys)), 1, -1):
-        if sum(part.max() for part in np.array_split(lengths, columns)) <= _LEGEND_CHARACTERS:
-            return columns
-    return 1
-
-
-def _finish(axes: Axes, name: str, title: str, *legends: Sequence[Line2D]) -> Plot:
-    axes.set_title(title)
-    figure, top = axes.get_figure(root=True), 0.0
-    assert figure is not None
-    for keys in legends:
-        columns = _legend_columns(keys)
-        figure.legend(handles=keys, loc="upper left", bbox_to_anchor=(0.02, top), ncols=columns)
-        top -= 0.03 + 0.055 * math.ceil(len(keys) / columns)
-    width, height = figure.get_size_inches()
-    frame = Bbox.from_extents(0, (top - 0.04) * height, width, height)
-    svg, png = io.BytesIO(), io.BytesIO()
-    figure.savefig(svg, format="svg", bbox_inches=frame, metadata={"Date": None})
-    figure.savefig(png, format="png", bbox_inches=frame, dpi=200)
-    return Plot(name, title, svg.getvalue(), png.getvalue())
+def _label(text: str) -> str:
+    return clipped(line(text), 44)

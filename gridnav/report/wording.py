@@ -1,10 +1,31 @@
 """How figures and caveats read, in the terminal, the page and the Markdown alike."""
 
+import math
+from collections.abc import Iterator, Sequence
+
+from gridnav.evaluation.half_size import Climb
+from gridnav.evaluation.horizon import Profile
+from gridnav.evaluation.repeats import EVERY_TIME, is_pass_rate, repeat_of
+from gridnav.evaluation.sample import Sample
 from gridnav.evaluation.standings import Cell, Standings
 from gridnav.evaluation.statistics import Estimate
 from gridnav.terminal import printable
 
-_MAZE_SCORES = {"reached_goal": "Success", "path_efficiency": "Efficiency", "score": "Score"}
+METRIC_TITLES = {
+    "reached_goal": "Success",
+    "optimal": "Optimal",
+    "path_efficiency": "Efficiency",
+    "score": "Score",
+}
+HORIZON = (
+    "Twins are two mazes that differ by one wall, some depth away, and need different first moves. "
+    "Without search, an agent gets both right in at most 0.25 of the pairs. Its horizon is the "
+    "greatest depth, in tiles, up to which it gets 0.5 or more. + means at least."
+)
+HALF_SIZE = (
+    "The half size is the number of cells a side at which an agent falls through 0.5. "
+    "An agent stops climbing after two sizes in a row below 0.5."
+)
 _LONGEST_CAUSE = 400
 
 
@@ -20,7 +41,19 @@ def counted(count: int, noun: str) -> str:
 def headline_scores(standings: Standings) -> dict[str, str]:
     """The titles of the scores that a table shows, by metric."""
     mazes = any(cell.task["game"] == "maze" for cell in standings.cells.values())
-    return _MAZE_SCORES if mazes else {"score": "Score"}
+    titles = dict(METRIC_TITLES) if mazes else {"score": "Score"}
+    for cell in standings.played():
+        if rates := list(filter(is_pass_rate, cell.sample.metrics[0])):
+            titles |= {rates[-1]: rates[-1], EVERY_TIME: "Every time"}
+        titles |= {name: name for name in cell.runs[0].own_metrics}
+    return titles
+
+
+def agent_name(cells: Sequence[Cell]) -> str:
+    """The name of these cells' agent, marked if its weights were trained on the test split."""
+    policies = (policy for cell in cells for run in cell.runs for policy in run.header.policies)
+    leaked = any(policy.get("trained_on_test") for policy in policies)
+    return line(cells[0].agent) + " (trained on test)" * leaked
 
 
 def figure(mean: float) -> str:
@@ -36,8 +69,59 @@ def interval(estimate: Estimate) -> str:
     return f"[{estimate.low:z.2f}, {estimate.high:z.2f}]"
 
 
+def interval_of_difference(effect: Estimate) -> str:
+    """With enough decimals to show on which side of 0 each end lies."""
+
+    def end(value: float) -> str:
+        digits = next((n for n in range(2, 7) if round(value, n)), 2)
+        return f"{value:z.{digits}f}"
+
+    return f"[{end(effect.low)}, {end(effect.high)}]"
+
+
+def score(sample: Sample | None, metric: str) -> str:
+    """A mean with its interval. With episodes missing the mean would mislead, and is not shown."""
+    if sample is not None and not sample:
+        return "no result"
+    if sample is None or not sample.has(metric):
+        return "-"
+    estimate = sample.estimate(metric)
+    if sample.missing:
+        return f"incomplete {interval(estimate) if sample.is_bounded(metric) else ''}".strip()
+    return f"{figure(estimate.mean)} {interval(estimate)}"
+
+
+def horizon(profile: Profile) -> str:
+    return "incomplete" if profile.horizon is None else f"{profile.horizon}{'+' * profile.at_least}"
+
+
+def half_size(climb: Climb) -> str:
+    """The half size with its interval, or on which side of the ladder it lies."""
+    if (half := climb.half_size) is None:
+        return "incomplete"
+    ends = {0: f"under {min(climb.rungs)}", math.inf: f"over {max(climb.rungs)}"}
+    size, low, high = (ends.get(value, f"{value:.1f}") for value in half)
+    return size if low == high else f"{size} [{low}, {high}]"
+
+
+def rung(climb: Climb, size: int) -> str:
+    return figure(climb.estimate(size).mean) if climb.rungs[size].complete else "incomplete"
+
+
+def tally(count: float | None) -> str:
+    return "unknown" if count is None else f"{count:,.0f}"
+
+
+def money(cost: float | None) -> str:
+    """A cost to the cent, or to two digits if it is less than ten cents."""
+    if cost is None:
+        return "unknown"
+    return f"{cost:,.{max(2, 1 - math.floor(math.log10(cost))) if cost > 0 else 0}f}"
+
+
 def p_value(p: float) -> str:
-    return "< 0.001" if p < 0.001 else f"{p:.3f}"
+    """Three decimals, which never round a significant p-value up to 0.050."""
+    return "< 0.001" if p < 0.001 else f"{min(p, 0.049) if p < 0.05 else p:.3f}"
 
 
 def played(cell: Cell) -> str:
@@ -59,7 +143,8 @@ def caveats(standings: Standings) -> list[str]:
                 f"{', '.join(cell.tier for cell in hit)}: {cause[:_LONGEST_CAUSE]}"
             )
         runs = [run for cell in row for run in cell.runs]
-        if any(len(cell.runs) > 1 for cell in row):
+        notes += _faults(agent, row)
+        if any(len(cell.runs) > len({repeat_of(r.header.task) for r in cell.runs}) for cell in row):
             members = ", ".join(dict.fromkeys(run.header.agent for run in runs))
             notes.append(f"{agent} pools {members}; its intervals include their spread.")
         if agent != (name := runs[0].header.group or runs[0].header.agent):
@@ -70,6 +155,50 @@ def caveats(standings: Standings) -> list[str]:
         for run in (run for cell in standings.column(tier) for run in cell.runs):
             seeds.setdefault(run.header.task.get("seed"), []).append(run.header.agent)
         if len(seeds) > 1:
-            listed = "; ".join(f"{seed} for {', '.join(names)}" for seed, names in seeds.items())
+            listed = "; ".join(
+                f"{seed} for {', '.join(dict.fromkeys(names))}" for seed, names in seeds.items()
+            )
             notes.append(f"The suites of {tier} have different seeds: {listed}.")
+    notes += _unequal_tiers(standings.without_twins())
+    if not all(cell.complete for cell in standings.cells.values()):
+        notes.append(
+            "An incomplete result is no score, since failures take longest and tend to be the "
+            "episodes that are missing. Its interval holds however they end. It is neither ranked "
+            "nor tested."
+        )
     return [line(note) for note in notes]
+
+
+def _unequal_tiers(standings: Standings) -> Iterator[str]:
+    """Who played which tiers, where that differs. On a ladder it always does."""
+    if all("ladder" in cell.runs[0].header.labels for cell in standings.cells.values()):
+        return
+    if partial := [
+        one for one in standings.tiers if len(standings.column(one)) < len(standings.agents)
+    ]:
+        played = "; ".join(
+            f"{tier} only by {', '.join(cell.agent for cell in standings.column(tier))}"
+            for tier in partial
+        )
+        yield (
+            f"Not every agent played every tier: {played}. Two agents are compared only on the "
+            "tiers that both played."
+        )
+
+
+def _faults(agent: str, row: Sequence[Cell]) -> Iterator[str]:
+    """What else makes an agent's figures less than they seem."""
+    runs = [run for cell in row for run in cell.runs]
+    if agent_name(row) != line(agent):
+        yield f"{agent} was trained on the test split, so its scores there show no generalisation."
+    if cut := sum(run.spent.get("truncated_prompts", 0) for run in runs):
+        yield (
+            f"The server dropped part of {counted(int(cut), 'prompt')} of {agent}. "
+            "Give it a longer context."
+        )
+    rules = {one.get("reply_rules", "1") for run in runs for one in run.header.versions}
+    if len(rules) > 1:
+        yield (
+            f"The replies of {agent} may have been read under different rules, versions "
+            f"{' and '.join(sorted(rules))}, since its runs were resumed after an upgrade."
+        )

@@ -25,7 +25,7 @@ from llm_adapter.backends.truncation import TruncationWatch
 _OPENAI = "https://api.openai.com/v1"
 _SENT = {"temperature", "top_p", "max_tokens", "seed", "reasoning_effort"}
 _WANTS_SCHEMA = re.compile(r"\bparameters\b|input_schema")
-_NO_USAGE = "%s reports no usage, so its tokens and cost are unknown, and no cap can count them."
+_NO_USAGE = "%s reports no usage, so its tokens and cost are unknown. A cap estimates them."
 _TRUNCATES = (
     "%s drops part of long prompts without telling: its count of their tokens has stopped growing. "
     "Raise the server's context length (in Ollama, OLLAMA_CONTEXT_LENGTH or the model's num_ctx), "

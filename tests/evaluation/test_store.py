@@ -91,7 +91,7 @@ def test_a_factorys_options_count_but_are_not_stored(tmp_path):
     evaluate(spec, task(1), out=tmp_path, name="mine", seat_names=["mine"])
     assert b"0.000123" not in (tmp_path / "run.json").read_bytes()
     assert len(evaluate(spec + ",concurrency=2", task(2), out=tmp_path).finished) == 2
-    with pytest.raises(GridnavError, match=r"origin\.options was"):
+    with pytest.raises(GridnavError, match="its options changed"):
         evaluate("py:toy_policies:Paying,pause=0", task(), out=tmp_path)
 
 
@@ -149,9 +149,9 @@ def test_fuzzed_files_give_a_run_or_our_own_error(tmp_path, whole, name):
 
 
 def test_a_newer_format_is_refused_by_name(tmp_path, whole):
-    (tmp_path / "run.json").write_text(json.dumps({"format": 2, "all": "new"}))
+    (tmp_path / "run.json").write_text(json.dumps({"format": 3, "all": "new"}))
     for attempt in (Run.load, lambda out: evaluate(Paying(), task(), out=out)):
-        with pytest.raises(GridnavError, match="has format 2, and this gridnav reads up to 1"):
+        with pytest.raises(GridnavError, match="has format 3, and this gridnav reads up to 2"):
             attempt(tmp_path)
 
 

@@ -196,7 +196,7 @@ def test_missing_usage_is_said_once_and_is_not_a_cost_of_zero(caplog):
             server.spec(input_price=1, output_price=1), easy(max_turns=3)
         ).summary()
     assert row["calls"] == 3
-    assert "cost" not in row
+    assert row["cost"] is row["input_tokens"] is None
     assert caplog.text.count("reports no usage") == 1
 
 

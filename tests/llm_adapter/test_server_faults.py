@@ -77,8 +77,7 @@ def ask(response, **options):
 
 
 @pytest.mark.parametrize("case", [c for c in CASES if "script" in c], ids=lambda c: c["kind"])
-def test_each_scripted_case(case, clock, request):
-    request.applymarker(pytest.mark.xfail(case["kind"] == "can-never-fit", reason="not built yet"))
+def test_each_scripted_case(case, clock):
     script = [
         Response(step["status"], {"error": step["error"]})
         if "error" in step

@@ -41,6 +41,8 @@ def test_stored_runs_give_the_rows_that_they_gave(stored):
     assert set(rows) == {path.parent.as_posix() for path in Path("runs").rglob("run.json")}
     for folder, row in rows.items():
         summary = gridnav.Run.load(folder).summary()
+        if row.get("calls") and not row["input_tokens"]:  # it gave unknown tokens as 0
+            row |= {"input_tokens": None, "output_tokens": None}
         if "seats" in row:  # keys may be added there too
             seats = zip(summary["seats"], row["seats"], strict=True)
             summary["seats"] = [{key: now[key] for key in then} for now, then in seats]

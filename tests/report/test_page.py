@@ -101,7 +101,8 @@ def test_the_prompt_and_the_reply_of_each_turn_stay_text(on_the_drawn_maze):
     assert page.locator("script").count() == 2
     assert page.locator("img:not(.plots img)").count() == 0
     assert page.inner_text(".command") == MARKUP
-    assert MARKUP in page.locator(".results tbody .agent").all_text_contents()
+    titles = page.locator(".results tbody .agent").evaluate_all("all => all.map(one => one.title)")
+    assert MARKUP in titles
 
 
 def test_filters(visit, report):

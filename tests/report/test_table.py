@@ -23,7 +23,7 @@ def table(runs, width=80, **options):
 def row(text, section, name):
     """The cells of a row, which follow its name on the same line or the next."""
     block = text[text.index(section) :].split("\n\n")[0]
-    return re.split(r"\s{3,}", re.search(rf"^{re.escape(name)}\s+(.*)", block, re.M)[1])
+    return re.split(r"\s{2,}", re.search(rf"^{re.escape(name)}\s+(.*)", block, re.M)[1])
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +54,7 @@ def test_no_width_loses_a_figure(runs, width):
 
     text = table(runs, width)
     assert figures(text) == figures(table(runs))
-    assert len(figures(text)) == 27
+    assert len(figures(text)) == 36
     assert all(len(line) <= width for line in text.splitlines() if "[" in line)
 
 
@@ -69,7 +69,7 @@ def test_errors_are_counted_and_explained():
     flaky = Outage(2)
     runs = [evaluate(flaky, MazeTask(tier, episodes=5)) for tier in ("medium", "hard")]
     text = table(runs, notes=["Leaving out ppo: it is for tile moves."])
-    assert row(text, "Success", "Outage") == ["0.00 [0.00, 0.66]", "no result"]
+    assert row(text, "Success", "Outage") == ["incomplete [0.00, 0.88]", "no result"]
     assert row(text, "Unfinished", "Outage") == ["3", "5"]
     assert "Outage has no result for 8 episodes on medium, hard: the server is down" in text
     assert "Leaving out ppo" in text
@@ -82,7 +82,7 @@ def test_a_mixed_team_shows_each_seat():
         row(text, "Score", name)[0][:4] for name in ("pair", "  seat 1: bfs", "  seat 2: script")
     ]
     assert means == ["0.75", "1.50", "0.00"]
-    assert text.count("seat 1") == 3  # none under the team of one kind
+    assert text.count("seat 1") == 4  # none under the team of one kind
 
 
 def test_another_game_has_only_a_score():

@@ -1,6 +1,8 @@
-"""From a config and flags to the agents and tasks, for `compare`, `watch` and `play`."""
+"""From a config and flags to the agents and tasks, for every command that plays."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from gridnav.config import read_config
@@ -8,16 +10,24 @@ from gridnav.errors import GridnavError
 from gridnav.evaluation.budget import Budget
 from gridnav.evaluation.comparison import Comparison, Entrant
 from gridnav.evaluation.evaluate import seat
+from gridnav.evaluation.sweeps import entrants_of
 from gridnav.evaluation.task import Task
 
 
+def given(flags: Mapping[str, Any]) -> dict[str, Any]:
+    """The flags that were not left out."""
+    return {name: value for name, value in flags.items() if value not in (None, ())}
+
+
 def read_comparison(
-    config: str | None, flags: dict[str, Any], *, defaults: dict[str, Any]
+    config: str | Path | None, flags: Mapping[str, Any], *, defaults: Mapping[str, Any]
 ) -> Comparison:
     """Flags over the config over the defaults. Flags that were left out are None or empty."""
-    given = {name: value for name, value in flags.items() if value not in (None, ())}
     values = dict(defaults)
-    for layer, source in ((read_config(config) if config else {}, config or ""), (given, "")):
+    for layer, source in (
+        (read_config(config) if config else {}, str(config or "")),
+        (given(flags), ""),
+    ):
         if "tiers" in layer or "mazes" in layer:
             values |= {"tiers": (), "mazes": ()}
         values |= layer
@@ -28,12 +38,23 @@ def read_comparison(
 def line_up(comparison: Comparison) -> tuple[list[Entrant], Comparison]:
     """The entrants, and the comparison with a seat for each member of their teams."""
     if not comparison.agents:
-        raise GridnavError('the config names no agent; add agents = ["bfs"], or pass --agent')
-    entrants = [Entrant.parse(entry) for entry in comparison.agents]
+        raise GridnavError(
+            'this names no agent; pass --agent, or put agents = ["bfs"] in the config'
+        )
+    entrants = [entrant for entry in comparison.agents for entrant in entrants_of(entry)]
+    _check_names(entrants)
     seats = max(len(entrant.policies) for entrant in entrants)
     if comparison.num_agents is None and seats > 1:
         comparison = comparison.model_copy(update={"num_agents": seats})
     return entrants, comparison
+
+
+def _check_names(entrants: Sequence[Entrant]) -> None:
+    """Raise if two agents would share a row or a folder."""
+    for label in ("name", "identity"):
+        ((value, count),) = Counter(getattr(one, label) for one in entrants).most_common(1)
+        if count > 1:
+            raise GridnavError(f"{value} is listed twice; tell the two apart with name=")
 
 
 def check_fit(entrant: Entrant, tasks: Sequence[Task], budget: Budget) -> None:

@@ -1,0 +1,118 @@
+"""`gridnav compare`, `gridnav probe` and `gridnav ladder`."""
+
+import contextlib
+import gc
+import json
+import shlex
+import sys
+from typing import Any
+
+import click
+
+import gridnav
+from gridnav.cli import flags
+from gridnav.terminal import printable
+
+
+@click.command()
+@flags.flags(flags.config, flags.agent, flags.tier, flags.mazes, flags.generator)
+@click.option(
+    "--episodes", type=int, help="Episodes for each tier.  [default: 200, or a whole file]"
+)
+@flags.flags(flags.repeats, flags.seed, flags.split, flags.placement, flags.view, flags.moves)
+@click.option("--task", metavar="maze|twc", help="The game.  [default: maze]")
+@flags.flags(flags.num_agents, flags.max_turns)
+@click.option(
+    "--probe/--no-probe",
+    default=None,
+    help="Also play twins on hard, and show each agent's horizon beside its success.",
+)
+@flags.spending_and_output
+def compare(**given: Any) -> None:
+    """Play agents on the same unseen mazes, and print one table.
+
+    CONFIG is a TOML file or the name of a preset. Flags replace what the config sets. With no
+    config and no agent, this plays the default comparison.
+
+    \b
+    Search and rules: astar, bfs, dfs, lookahead,depth=N, greedy, wall-follower, random
+    Trained by RL:    ppo-sparse, ppo-conv, dqn-conv, ppo, dqn, ppo-explorer, rllib:PATH
+    Language models:  llm-tuned, hf:MODEL, openai:MODEL,base_url=URL
+    For teams:        cooperative, ppo-team
+    Your own:         py:module:factory
+    """
+    _run("compare", **given)
+
+
+@click.command()
+@flags.flags(flags.config, flags.agent, flags.tier)
+@click.option(
+    "--depth",
+    "depths",
+    type=int,
+    multiple=True,
+    help="How many tiles away the moved wall is.  [default: those of 3, 7, 15, 31, 63 that fit]",
+)
+@click.option("--pairs", type=int, help="Pairs of twins for each depth.  [default: 50]")
+@flags.flags(flags.generator, flags.repeats, flags.seed, flags.split, flags.moves)
+@click.option(
+    "--view", hidden=True, callback=lambda _, __, view: _refuse_local(view), expose_value=False
+)
+@flags.spending_and_output
+def probe(**given: Any) -> None:
+    """Measure how far ahead each agent searches.
+
+    Twins are two mazes that differ by one moved wall, and need different first moves. Only an agent
+    that has looked as far as that wall gets both right. Its horizon is the greatest depth at which
+    it does so in half of the pairs. Each maze costs one decision. The default tier is hard.
+    """
+    _run("probe", **given)
+
+
+@click.command()
+@flags.flags(flags.config, flags.agent)
+@click.option("--episodes", type=int, help="Episodes for each size.  [default: 20]")
+@click.option(
+    "--metric",
+    type=click.Choice(["optimal", "reached_goal"], case_sensitive=False),
+    help="What counts as a pass.  [default: optimal, or reached_goal in the local view]",
+)
+@click.option("--max-size", type=int, help="Climb no higher than this size.  [default: 128]")
+@flags.flags(flags.generator, flags.seed, flags.split, flags.placement, flags.view, flags.moves)
+@flags.spending_and_output
+def ladder(**given: Any) -> None:
+    """Find the size of maze at which each agent fails.
+
+    An agent plays mazes of 3, 4, 6, 8, 12 and so on up to 128 cells a side, and stops after two
+    sizes in a row below 0.5. Its half size is where it falls through 0.5. The default generator is
+    wilson.
+    """
+    _run("ladder", **given)
+
+
+def _refuse_local(view: str | None) -> None:
+    if view and view.lower() != "full":
+        raise gridnav.GridnavError(
+            "twins need the full view, since the moved wall must be in sight"
+        )
+
+
+def _run(experiment: str, *, as_json: bool, **given: Any) -> None:
+    """Play, and print. Exits with 1 if any episode is left unfinished."""
+    gc.set_threshold(50_000)  # records pile up and hold no cycles, so frequent sweeps find nothing
+    command = shlex.join(["gridnav", *sys.argv[1:]])
+    # A user's policy, or a library, may print; standard output is for the results.
+    with contextlib.redirect_stdout(sys.stderr):
+        results: gridnav.Results = getattr(gridnav, experiment)(**given, command=command)
+    if as_json:
+        click.echo(json.dumps(results.rows(), indent=2, allow_nan=False))
+        for note in results.caveats():
+            click.echo(printable(note), err=True)
+    else:
+        results.show()
+    if missing := sum(run.missing for run in results.runs):
+        then = (
+            "Run the same command to play them." if given["out"] else "With --out, a run resumes."
+        )
+        click.echo(f"Episodes left unfinished: {missing:,}. {then}", err=True)
+        sys.exit(1)

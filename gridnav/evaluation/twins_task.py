@@ -1,0 +1,135 @@
+"""Twins as a task: each maze of a pair is an episode, which ends after its first decision."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from gridnav.agents.policy import Decision, Policy
+from gridnav.envs.options import EnvOptions, Setting
+from gridnav.evaluation.maze_task import MazeEpisode, MazeTask
+from gridnav.evaluation.metrics import Metrics
+from gridnav.evaluation.records import Record
+from gridnav.evaluation.task import Task
+from gridnav.maze.maze import Moves
+from gridnav.maze.moves import ACTIONS
+from gridnav.maze.recipe import parse_size, tier_name
+from gridnav.maze.twins import Twins, twins
+
+BOTH_RIGHT = "both_right"
+DEFAULT_PAIRS = 50
+
+
+class TwinsTask(Task):
+    """Pairs of mazes that differ by one moved wall, `depth` tiles away, and in their first move.
+
+    Episodes 0 and 1 are the first pair, 2 and 3 the second, and so on. A policy gets the standard
+    briefing and the same seed in both mazes of a pair. `gridnav.probe` plays these tasks.
+
+    Args:
+        tier: `easy`, `medium`, `hard`, or a size such as `16`.
+        depth: The least distance along the corridors from the start or the goal to a changed tile.
+        pairs: How many pairs. A smaller suite is the beginning of a larger one.
+        seed: The seed of the suite, and of the policies' random draws.
+        split: `train`, `val`, `test` or `all`.
+        generator: `backtracker`, `wilson` or `prim`.
+        moves: `tile` or `cell`.
+
+    Raises:
+        GridnavError: If the size can't hold the depth.
+
+    Example:
+        run = gridnav.evaluate("astar", gridnav.TwinsTask("hard", depth=7))
+    """
+
+    def __init__(
+        self,
+        tier: str | int = "hard",
+        *,
+        depth: int,
+        pairs: int = DEFAULT_PAIRS,
+        seed: int = 42,
+        split: str = "test",
+        generator: str = "backtracker",
+        moves: Moves = "tile",
+    ) -> None:
+        size = tier_name(parse_size(str(tier)))
+        kind = MazeTask(size, episodes=1, seed=seed, split=split, generator=generator, moves=moves)
+        about = kind.describe()
+        self.pairs = twins(
+            pairs, depth=depth, tier=size, seed=seed, split=about["split"], generator=generator
+        )
+        self.tier = f"{size} twins at depth {depth}"
+        self.seed, self.setting = kind.seed, kind.setting
+        self._kind, self._depth = kind, depth
+        kept = ("seed", "maze_sizes", "split", "generator", "moves")
+        self._description = {"game": "twins", **{key: about[key] for key in kept}, "depth": depth}
+        if len(self.pairs) < pairs:
+            self.notice = f"{self.tier} has only {len(self.pairs)} pairs; all are played."
+
+    def __len__(self) -> int:
+        return 2 * len(self.pairs)
+
+    def describe(self) -> dict[str, Any]:
+        return self._description
+
+    def wording(self, policy: Policy) -> str:
+        return self._kind.wording(policy)
+
+    def storage_name(self) -> str:
+        return f"twins-{self._kind.storage_name()}-depth-{self._depth}"
+
+    def first_episodes(self, limit: int | None) -> int:
+        return super().first_episodes(limit and 2 * limit)  # an agent's limit counts pairs
+
+    def seed_number(self, index: int) -> int:
+        return index // 2
+
+    def start(self, index: int, policies: Sequence[Policy]) -> "_FirstMove":
+        pair, side = divmod(index, 2)
+        return _FirstMove(self.pairs[pair], side, self._kind.options, self.setting, policies)
+
+
+class _FirstMove(MazeEpisode):
+    def __init__(
+        self,
+        pair: Twins,
+        side: int,
+        options: EnvOptions,
+        setting: Setting,
+        policies: Sequence[Policy],
+    ) -> None:
+        super().__init__(pair.mazes[side], options, setting, policies)
+        self._answer: str | None = None
+        self.description |= {
+            "right_move": ACTIONS[pair.moves[side]],
+            "moved_wall": list(pair.walls[side]),
+        }
+
+    def turn_range(self, seat: int) -> tuple[int, int]:
+        return 1, 1
+
+    def step(self, decisions: Mapping[int, Decision]) -> None:
+        super().step(decisions)
+        self._answer, self.active = decisions[0].choice, []
+
+    def outcome(self, seat: int) -> dict[str, Any]:
+        return {"scores": {"score": float(self._answer == self.description["right_move"])}}
+
+
+def is_twins(task: Mapping[str, Any]) -> bool:
+    """Whether a stored task is one of twins."""
+    return bool(task["game"] == "twins")
+
+
+def whole_pairs(
+    records: Sequence[Record], metrics: Sequence[Metrics]
+) -> tuple[list[Record], list[Metrics]]:
+    """The episodes whose twin is finished too, each with `both_right` among its metrics."""
+    kept: tuple[list[Record], list[Metrics]] = [], []
+    played = zip(records, metrics, strict=True)
+    for _, group in itertools.groupby(played, lambda one: one[0].index // 2):
+        if len(pair := list(group)) == 2:
+            both = float(all(scores["score"] for _, scores in pair))
+            kept[0].extend(record for record, _ in pair)
+            kept[1].extend(scores | {BOTH_RIGHT: both} for _, scores in pair)
+    return kept

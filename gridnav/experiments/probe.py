@@ -1,0 +1,41 @@
+"""`gridnav.probe`: how far ahead each agent searches."""
+
+from typing import Unpack
+
+from gridnav.experiments.keywords import Agents, ProbeKeywords, split_keywords
+from gridnav.experiments.lineup import check_fit, line_up, read_comparison
+from gridnav.experiments.results import Results
+from gridnav.experiments.session import Session
+
+
+def probe(agents: Agents = None, **keywords: Unpack[ProbeKeywords]) -> Results:
+    """Measure each agent's horizon on twins. This is all that `gridnav probe` does.
+
+    Twins are two mazes that differ by one moved wall and need different first moves. Only an agent
+    that has looked as far as that wall gets both right. Each maze costs one decision.
+
+    Args:
+        agents: As for `gridnav.compare`.
+        keywords: `tiers` (by default `hard`), `depths` (those of 3, 7, 15, 31 and 63 that the size
+            can hold) and `pairs` (50). The others are as for `gridnav.compare`.
+
+    Returns:
+        Results whose table has a row for each agent and depth, with `both_right` and `horizon`.
+
+    Raises:
+        GridnavError: If a size can't hold a depth, or an agent can't play alone in the full view.
+
+    Example:
+        gridnav.probe(["astar", "greedy"], depths=[3, 7]).table()
+    """
+    config, settings, options = split_keywords("probe", agents, keywords, ProbeKeywords)
+    entrants, comparison = line_up(read_comparison(config, settings, defaults={}))
+    tasks = comparison.twins()
+    with Session(comparison, entrants, **options) as session:
+        for entrant in entrants:
+            check_fit(entrant, tasks, session.budget)
+        session.open(tasks)
+        for entrant in entrants:
+            with session.turn_of(entrant):
+                session.play(entrant, tasks)
+        return session.results("probe")

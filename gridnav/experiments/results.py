@@ -1,0 +1,313 @@
+"""The results of experiments, as tables, tests and trajectories."""
+
+import dataclasses
+import html
+import io
+import math
+import statistics
+import traceback
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from numbers import Real
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from rich.console import Console
+
+from gridnav.config import unknown
+from gridnav.errors import GridnavError
+from gridnav.evaluation.differences import differences
+from gridnav.evaluation.run import Run, load_runs
+from gridnav.evaluation.standings import Standings
+from gridnav.evaluation.trajectory import Trajectory
+from gridnav.evaluation.twins_task import BOTH_RIGHT
+from gridnav.experiments.dry_run import Outlook
+from gridnav.report import paper, rows
+from gridnav.report.table import print_table
+from gridnav.report.wording import caveats
+
+if TYPE_CHECKING:
+    import pandas
+
+    from gridnav.report.chart import Plot
+
+Kind = Literal["compare", "probe", "ladder"]
+_ROWS = {"compare": rows.result_rows, "probe": rows.twins_rows, "ladder": rows.ladder_rows}
+
+
+class Results:
+    """The runs of an experiment, and all that is derived from them.
+
+    `gridnav.compare`, `gridnav.probe` and `gridnav.ladder` return one, and `Results.load` reads
+    one from stored runs. Printing it shows the command's tables.
+
+    Attributes:
+        runs: One `Run` for each agent and tier.
+        kind: Which command's rows `table` gives by default.
+        notes: What else a reader must know, such as an agent that was left out.
+
+    Example:
+        results = gridnav.Results.load("runs/mine")
+        results.table()[["agent", "tier", "reached_goal"]]
+        results.differences("reached_goal")
+    """
+
+    def __init__(
+        self,
+        runs: Iterable[Run],
+        *,
+        kind: Kind | None = None,
+        notes: Sequence[str] = (),
+        dry_run: Sequence[Outlook] | None = None,
+    ) -> None:
+        self.runs = list(runs)
+        self.notes = list(notes)
+        self.kind = kind or self._likely_kind()
+        self._dry_run = dry_run
+
+    def _likely_kind(self) -> Kind:
+        cells = self._standings.without_twins().cells.values()
+        if not cells:
+            return "probe" if self.runs else "compare"
+        rungs = all("ladder" in cell.runs[0].header.labels for cell in cells)
+        return "ladder" if rungs else "compare"
+
+    @classmethod
+    def load(cls, *folders: str | Path | Iterable[str | Path]) -> "Results":
+        """Read every run at or under the folders. No transcript is read until it is asked for.
+
+        Args:
+            folders: One folder, several, or a list of them.
+
+        Raises:
+            GridnavError: If a folder holds no run, or a run is damaged.
+        """
+        groups = ([one] if isinstance(one, str | Path) else one for one in folders)
+        return cls(load_runs([Path(folder) for group in groups for folder in group]))
+
+    @cached_property
+    def _standings(self) -> Standings:
+        return Standings.of(self.runs)
+
+    @property
+    def complete(self) -> bool:
+        """Whether every episode has a result. A cap or an outage leaves some without."""
+        return all(run.complete for run in self.runs)
+
+    def caveats(self) -> list[str]:
+        """What a reader of the table must know, such as missing episodes, a sentence each."""
+        return [*caveats(self._standings), *self.notes]
+
+    def rows(self, kind: Kind | None = None, *, grouped: bool = False) -> list[dict[str, Any]]:
+        """The rows that `--json` prints. The arguments are those of `table`."""
+        if self._dry_run is not None:
+            return [outlook.row() for outlook in self._dry_run]
+        if (kind := kind or self.kind) not in _ROWS:
+            raise GridnavError(unknown("kind", str(kind), list(_ROWS)))
+        has_groups = any(run.header.group for run in self.runs)
+        apart = has_groups and not grouped
+        return _ROWS[kind](Standings.of(self.runs, grouped=False) if apart else self._standings)
+
+    def table(self, kind: Kind | None = None, *, grouped: bool = False) -> "pandas.DataFrame":
+        """The results as a data frame, with the columns of `--json`.
+
+        Args:
+            kind: `compare` gives a row for each agent and tier, `probe` a row for each agent and
+                depth of twins, and `ladder` a row for each agent's ladder.
+            grouped: Give the training seeds of a `group` one row, whose intervals cover the seeds.
+
+        Returns:
+            A data frame. In a row whose `complete` is false, the means leave episodes out.
+        """
+        return _frame(self.rows(kind, grouped=grouped))
+
+    def episodes(self) -> "pandas.DataFrame":
+        """A data frame with a row for each finished episode, and a column for each metric."""
+        return _frame(rows.episode_rows(self._standings))
+
+    def differences(self, metric: str | None = None) -> "pandas.DataFrame":
+        """Paired tests between every two agents on each tier. Incomplete results are left out.
+
+        Args:
+            metric: Any metric of `episodes`. By default `score`, or `both_right` for a probe.
+
+        Returns:
+            A data frame with a row for each pair and tier: the `first` agent's mean less the
+            `second`'s as `difference`, its 95% interval, `p`, and Holm's `corrected_p`.
+
+        Raises:
+            GridnavError: If no episode has the metric.
+        """
+        metric = metric or (BOTH_RIGHT if self.kind == "probe" else "score")
+        standings = self._standings
+        if metric != BOTH_RIGHT and self.kind != "probe":
+            standings = standings.without_twins()
+        try:
+            found = differences(standings, metric)
+        except ValueError as error:
+            raise GridnavError(str(error)) from None
+        return _frame(rows.difference_rows(found), rows.DIFFERENCE_COLUMNS)
+
+    def trajectories(
+        self, agent: str | None = None, tier: str | None = None
+    ) -> Iterator[Trajectory]:
+        """Each finished episode's maze, positions, moves, observations and transcript.
+
+        Args:
+            agent: Only this agent's episodes.
+            tier: Only this tier's.
+
+        Raises:
+            GridnavError: If there is no such agent or tier.
+        """
+        standings = self._standings
+        for what, name, names in (
+            ("agent", agent, standings.agents),
+            ("tier", tier, standings.tiers),
+        ):
+            if name is not None and name not in names:
+                raise GridnavError(unknown(what, str(name), names))
+        return (
+            Trajectory(cell.agent, cell.tier, seat, run, record)
+            for cell in standings.cells.values()
+            if agent in (None, cell.agent) and tier in (None, cell.tier)
+            for run in cell.runs
+            for record in run.finished
+            for seat in range(len(record.seats))
+        )
+
+    def with_metric(
+        self, function: Callable[[Trajectory], float], name: str | None = None
+    ) -> "Results":
+        """The same results with a metric of your own, which gets intervals and paired tests.
+
+        Args:
+            function: Gives a number, or true or false, for a `Trajectory`. A team's value is the
+                mean over its seats.
+            name: The metric's name. By default it is the function's.
+
+        Returns:
+            New results. These results and the stored runs are left as they are.
+
+        Raises:
+            GridnavError: If the function raises or gives no finite number, or the name is taken.
+
+        Example:
+            def tiles_seen(trajectory):
+                return len(set(trajectory.positions))
+
+            results.with_metric(tiles_seen).differences("tiles_seen")
+        """
+        name = name or getattr(function, "__name__", "")
+        if not name.isidentifier():
+            raise GridnavError("give the metric a name of letters, digits and underscores")
+        own = {name for run in self.runs for name in run.own_metrics}
+        if name not in own and any(name in run.summary() for run in self.runs):
+            raise GridnavError(f"{name} is one of gridnav's own columns; give another name")
+        values: dict[Run, dict[int, list[float]]] = {run: {} for run in self.runs}
+        for one in self.trajectories():
+            values[one.run].setdefault(one.index, []).append(_measure(function, name, one))
+        runs = [
+            dataclasses.replace(
+                run, own_metrics=run.own_metrics | {name: list(map(statistics.fmean, own.values()))}
+            )
+            for run, own in values.items()
+        ]
+        return Results(runs, kind=self.kind, notes=self.notes)
+
+    def to_latex(self, metric: str | None = None) -> str:
+        """The tables as LaTeX, for the booktabs package. With `metric`, only that metric's."""
+        return "\n\n".join(map(paper.as_latex, self._tables(metric)))
+
+    def to_markdown(self, metric: str | None = None) -> str:
+        """The tables as Markdown. With `metric`, only that metric's."""
+        return "\n\n".join(
+            f"{paper.escape_markdown(title)}\n\n{paper.as_markdown(table)}"
+            for title, table in self._tables(metric)
+        )
+
+    def _tables(self, metric: str | None) -> list[paper.Table]:
+        standings = self._standings
+        if metric is None and self.kind == "ladder":
+            return list(paper.ladder_tables(standings))
+        if metric is None:
+            return paper.all_tables(standings)
+        if metric == BOTH_RIGHT:
+            return list(paper.twins_tables(standings))
+        measured = [name for cell in standings.played() for name in cell.sample.metrics[0]]
+        if metric not in measured:
+            raise GridnavError(unknown("metric", metric, list(dict.fromkeys(measured))))
+        return [paper.score_table(standings, metric)]
+
+    def method(self) -> str:
+        """A paragraph for a paper, which states the tasks, agents, statistics and versions."""
+        return paper.method(self._standings)
+
+    def plots(self, metric: str | None = None) -> dict[str, "Plot"]:
+        """The report's plots, by name. Each draws itself in a notebook, and has `save(path)`.
+
+        Args:
+            metric: What to plot against maze size and against a swept number. By default that is
+                success against size, and the score against a swept number.
+
+        Example:
+            results.plots()["success-by-size"].save("figure.pdf")
+        """
+        from gridnav.report.findings import Findings
+        from gridnav.report.plots import plots
+
+        self._tables(metric)  # refuses an unknown metric
+        return {plot.name: plot for plot in plots(Findings.of(self.runs), metric=metric)}
+
+    def write_report(self, out: str | Path) -> Path:
+        """Write `report.html`, with the CSV files and plots, into a folder, and return its path."""
+        from gridnav.report.write import write_report  # Matplotlib is slow to load
+
+        return write_report(self.runs, Path(out), notes=self.notes)
+
+    def show(self, console: Console | None = None, *, ranked: bool = False) -> None:
+        """Print the tables, as the command does. With `ranked`, the best agent comes first."""
+        console = console or Console()
+        if self._dry_run is not None:
+            text = "\n\n".join(["A dry run: nothing was played.", *map(str, self._dry_run)])
+            console.out(text, highlight=False)
+        else:
+            tiers = self.kind != "ladder"
+            print_table(self.runs, console, ranked=ranked, notes=self.notes, rungs_as_tiers=tiers)
+
+    def _repr_html_(self) -> str | None:
+        """For a notebook. A dry run is shown as text."""
+        if self._dry_run is not None:
+            return None
+        tables = [*self._tables(None), paper.spending_table(self._standings)]
+        notes = "".join(f"<p>{html.escape(note)}</p>" for note in self.caveats())
+        return "".join(paper.as_html(table) for table in tables if table.rows[1:]) + notes
+
+    def __repr__(self) -> str:
+        text = io.StringIO()
+        self.show(Console(file=text, width=100, force_jupyter=False, color_system=None))
+        return text.getvalue().rstrip()
+
+
+def _frame(
+    found: Iterable[dict[str, Any]], columns: Sequence[str] | None = None
+) -> "pandas.DataFrame":
+    import pandas
+
+    return pandas.DataFrame(found, columns=columns)
+
+
+def _measure(function: Callable[[Trajectory], float], name: str, trajectory: Trajectory) -> float:
+    where = f"episode {trajectory.index} of {trajectory.agent} on {trajectory.tier}"
+    try:
+        value = function(trajectory)
+    except Exception as error:
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        raise GridnavError(
+            f"the metric {name} raised {type(error).__name__}: {error} "
+            f"({place.filename}, line {place.lineno}), in {where}"
+        ) from error
+    if not isinstance(value, Real | np.bool_) or not math.isfinite(value):
+        raise GridnavError(f"the metric {name} gave {value!r:.80}, not a finite number, in {where}")
+    return float(value)

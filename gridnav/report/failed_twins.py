@@ -1,0 +1,76 @@
+"""A pair of twins that an agent got wrong, ready to be drawn side by side."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from gridnav.evaluation.horizon import Profile
+from gridnav.evaluation.maze_task import recorded_maze
+from gridnav.evaluation.records import Record
+from gridnav.evaluation.twins_task import BOTH_RIGHT
+from gridnav.maze.moves import ACTIONS, OFFSETS, Position, shortest_route
+
+
+@dataclass(frozen=True, kw_only=True)
+class Twin:
+    """One maze of a pair. `walls` and `route` are SVG paths, and positions are tiles."""
+
+    shape: tuple[int, ...]
+    walls: str
+    route: str
+    start: Position
+    goal: Position
+    moved_wall: Position
+    opening: Position
+    right_move: str
+    answer: str | None
+
+    def arrow(self, move: str) -> Position:
+        """Which way a move points."""
+        return OFFSETS[ACTIONS.index(move)]
+
+
+@dataclass(frozen=True)
+class FailedPair:
+    profile: Profile
+    depth: int
+    number: int
+    twins: tuple[Twin, Twin]
+
+
+def failed_pairs(profiles: list[Profile]) -> Iterator[FailedPair]:
+    """For each agent that failed any, its first failure at the depth just past its horizon."""
+    for profile in profiles:
+        failures = (
+            (depth, cell.sample.records[place : place + 2])
+            for depth, cell in sorted(
+                profile.cells.items(), key=lambda one: one[0] <= (profile.horizon or 0)
+            )
+            for place in range(0, len(cell.sample), 2)
+            if not cell.sample.metrics[place][BOTH_RIGHT]
+        )
+        for depth, (first, second) in failures:
+            twins = _twin(first, second), _twin(second, first)
+            yield FailedPair(profile, depth, first.index // 2, twins)
+            break
+
+
+def _twin(record: Record, other: Record) -> Twin:
+    maze = recorded_maze(record.episode)
+    (start,), (goal,) = maze.starts, maze.goals
+    route = [*shortest_route(maze.wall_channels(), start, goal), goal]
+    return Twin(
+        shape=maze.walls.shape,
+        walls="".join(
+            f"M{run.start()} {row}h{len(run[0])}v1h-{len(run[0])}z"
+            for row, tiles in enumerate(record.episode["walls"])
+            for run in re.finditer("#+", tiles)
+        ),
+        route="M" + "L".join(f"{col + 0.5} {row + 0.5}" for row, col in route),
+        start=start,
+        goal=goal,
+        moved_wall=tuple(record.episode["moved_wall"]),
+        opening=tuple(other.episode["moved_wall"]),
+        right_move=record.episode["right_move"],
+        answer=record.seats[0].choices[0],
+    )

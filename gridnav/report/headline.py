@@ -1,0 +1,103 @@
+"""The report's finding in a few sentences: who searches, how far, and who can't be told apart."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from gridnav.evaluation.horizon import Profile
+from gridnav.report import wording
+from gridnav.report.findings import Findings
+
+_GUESSING = 0.25  # the most that an agent can get without search
+
+
+def headline(findings: Findings) -> list[str]:
+    """The sentences with which the report opens."""
+    return [*_search(findings), *_ladder(findings), *_scores(findings), *_incomplete(findings)]
+
+
+def _listed(names: Sequence[str]) -> str:
+    return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"
+
+
+def _search(findings: Findings) -> Iterator[str]:
+    tiers = list(dict.fromkeys(profile.tier for profile in findings.profiles))
+    for tier in tiers:
+        groups: dict[tuple[int, str, str], list[str]] = {}
+        for profile in findings.profiles:
+            if profile.tier == tier and profile.horizon is not None:
+                groups.setdefault(_verdict(profile), []).append(findings.names[profile.agent])
+        clauses = [
+            f"{_listed(names)} {one if len(names) == 1 else several}"
+            for (_, one, several), names in sorted(groups.items(), reverse=True)
+        ]
+        if clauses:
+            yield f"On twins of {wording.line(tier)}, {'; '.join(clauses)}."
+
+
+def _verdict(profile: Profile) -> tuple[int, str, str]:
+    """An order, and what to say of one agent and of several."""
+    first = min(profile.cells)
+    if profile.both_right(first).low <= _GUESSING:
+        if profile.horizon:
+            return 0, "has too few pairs to rule out luck", "have too few pairs to rule out luck"
+        return -1, f"shows no search at depth {first}", f"show no search at depth {first}"
+    if not profile.horizon:
+        rest = f"better than guessing at depth {first}, but in under half of the pairs"
+        return 0, f"does {rest}", f"do {rest}"
+    reach = f"{'at least ' * profile.at_least}{profile.horizon} tiles ahead"
+    return 2 * profile.horizon + profile.at_least, f"searches {reach}", f"search {reach}"
+
+
+def _ladder(findings: Findings) -> Iterator[str]:
+    for ladder in dict.fromkeys(climb.ladder for climb in findings.climbs):
+        groups: dict[tuple[float, str], list[str]] = {}
+        for climb in findings.climbs:
+            if climb.ladder == ladder and (half := climb.half_size):
+                ends = {
+                    0: f"below size {min(climb.rungs)}",
+                    math.inf: f"beyond size {max(climb.rungs)}",
+                }
+                where = ends.get(half.size, f"at size {half.size:.0f}")
+                order = round(min(half.size, max(climb.rungs) + 1))
+                groups.setdefault((order, where), []).append(findings.names[climb.agent])
+        clauses = [
+            f"{where} for {_listed(names)}"
+            for (_, where), names in sorted(groups.items(), reverse=True)
+        ]
+        if clauses:
+            yield f"On the {wording.line(ladder)} ladder, results halve {'; '.join(clauses)}."
+
+
+def _scores(findings: Findings) -> Iterator[str]:
+    standings = findings.standings
+    agents = list(filter(standings.is_ranked, standings.agents))
+    shared = standings.shared_tiers()
+    if agents and shared and not findings.climbs:
+        tier = shared[-1]
+        means = {one: standings.cells[one, tier].sample.values("score").mean() for one in agents}
+        best = max(agents, key=lambda agent: round(means[agent], 9))
+        beaten = {
+            name
+            for one in findings.differences
+            if one.tier == tier and one.significant and best in (one.first, one.second)
+            for name in (one.first, one.second)
+        }
+        level = [findings.names[one] for one in agents if one != best and one not in beaten]
+        start = f"On {wording.line(tier)}, {findings.names[best]}"
+        score = wording.figure(means[best])
+        if len(agents) == 1:
+            yield f"{start} scores {score}."
+        elif level:
+            yield f"{start} scores {score}, and can't be told apart from {_listed(level)}."
+        else:
+            yield f"{start} scores {score}, significantly more than any other agent."
+    elif len(agents) > 1 and not shared and not findings.climbs:
+        yield "No tier was played by every agent, so none can be called the best."
+    if not findings.profiles and any(cell.sample.maze for cell in standings.played()):
+        yield "A score doesn't show whether an agent searches; gridnav probe measures that."
+
+
+def _incomplete(findings: Findings) -> Iterator[str]:
+    everything = findings.everything
+    if names := [findings.names[one] for one in everything.agents if not everything.is_ranked(one)]:
+        yield f"Episodes are missing for {_listed(names)}, so those results are no scores yet."
