@@ -220,6 +220,15 @@ def _hide(observation: Array, game: np.record, seat: np.record, radius: int) -> 
 
 
 @kernel
+def play(arrays: Arrays, actions: Array, observations: Array, masks: Array) -> None:
+    """Play a turn of every game and paint. It has no generator in it, so it compiles quickly."""
+    state = State(*arrays)
+    first = int(np.int64(0))  # a plain 0 would compile both kernels again, for that constant
+    advance(state, actions, first, len(masks))
+    paint(state, observations, masks, first, len(masks))
+
+
+@kernel
 def step(
     arrays: Arrays,
     blueprints: Array,
@@ -229,10 +238,10 @@ def step(
     first: int,
     last: int,
 ) -> None:
-    """Play a turn and paint. With blueprints, games that were over get a new maze instead."""
+    """Play a turn and paint. Games that were over get a new maze instead."""
     state = State(*arrays)
     begin = first
-    for index in range(first, last if len(blueprints) else first):
+    for index in range(first, last):
         if state.games[index].over:
             advance(state, actions, begin, index)
             deal(state, blueprints, index, index + 1)

@@ -111,7 +111,7 @@ class World:
     def step(self) -> tuple[Array, Array]:
         """Play `self.actions`, which the caller has checked, and observe."""
         observations, masks = self.blank()
-        engine.step(self.arrays, NO_BLUEPRINTS, self.actions, observations, masks, 0, len(masks))
+        engine.play(self.arrays, self.actions, observations, masks)
         return observations, masks
 
     def position(self, game: int, agent: int) -> Position:

@@ -8,7 +8,7 @@ import numpy as np
 from gridnav.maze.carving import PERFECT_GENERATORS, carve, draw_tiles, open_extra_passages
 from gridnav.maze.floor_plans import rooms, scatter
 from gridnav.maze.kernel import Array, kernel
-from gridnav.maze.placement import place, place_on_floor
+from gridnav.maze.placement import floor_positions, place
 from gridnav.maze.rng import below, open_draw
 from gridnav.maze.splits import tenth_of_cells, tenth_of_tiles
 
@@ -38,25 +38,31 @@ def generate(blueprints: Array, key: np.uint64, index: int) -> tuple[int, Array,
     counter = open_draw(key, index)
     choice = below(counter, len(blueprints))
     plan = blueprints[choice]
-    tiles, ends = _on_cells(plan, counter) if plan.generator < _ROOMS else _on_tiles(plan, counter)
-    return choice, tiles, ends
+    if plan.generator < _ROOMS:
+        walls = _on_cells(plan, counter)
+        tiles = draw_tiles(walls, plan.rows, plan.cols)
+        cols, stride, spots = plan.cols, 2, np.arange(len(walls))
+    else:
+        tiles = _on_tiles(plan, counter)
+        walls, cols, stride, spots = floor_positions(tiles, tiles)
+    # Called once and from here, since each kernel that a call passes through compiles it anew.
+    return choice, tiles, place(walls, cols, stride, spots, plan, counter)
 
 
 @kernel
-def _on_cells(plan: np.record, counter: Array) -> tuple[Array, Array]:
+def _on_cells(plan: np.record, counter: Array) -> Array:
     rows, cols = plan.rows, plan.cols
     walls = np.empty((rows * cols, 4), np.uint8)
     for _ in range(plan.attempts):
         carve(walls, plan.generator, rows, cols, counter)
         open_extra_passages(walls, rows, cols, plan.extra_passages, counter)
         if plan.first_tenth <= tenth_of_cells(walls, rows, cols) < plan.last_tenth:
-            ends = place(walls, cols, 2, np.arange(rows * cols), plan, counter)
-            return draw_tiles(walls, rows, cols), ends
+            return walls
     raise EmptySplitError
 
 
 @kernel
-def _on_tiles(plan: np.record, counter: Array) -> tuple[Array, Array]:
+def _on_tiles(plan: np.record, counter: Array) -> Array:
     rows, cols = plan.rows, plan.cols
     for _ in range(plan.attempts):
         if plan.generator == _ROOMS:
@@ -64,5 +70,5 @@ def _on_tiles(plan: np.record, counter: Array) -> tuple[Array, Array]:
         else:
             tiles = scatter(rows, cols, counter)
         if plan.first_tenth <= tenth_of_tiles(tiles) < plan.last_tenth:
-            return tiles, place_on_floor(tiles, tiles, plan, counter)
+            return tiles
     raise EmptySplitError

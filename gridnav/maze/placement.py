@@ -8,13 +8,14 @@ from gridnav.maze.rng import below, shuffle_front
 
 PLACEMENTS = ("farthest", "corners", "corners-reversed", "random")
 _FARTHEST, _CORNERS, _CORNERS_REVERSED, _RANDOM = range(4)
+_NO_PAIR = (-1, -1)
 
 
 @kernel
-def place_on_floor(tiles: Array, barred: Array, plan: np.record, counter: Array) -> Array:
-    """`place` on any layout: on its cells if it has them, and on none of the `barred` tiles.
+def floor_positions(tiles: Array, barred: Array) -> tuple[Array, int, int, Array]:
+    """The first four arguments of `place`, for any layout.
 
-    The tiles that aren't barred must be connected. With too few of them there are no ends.
+    The spots are its cells if it has them, and else its tiles, without the `barred` ones.
     """
     stride = 2 if is_lattice(tiles) else 1
     height, width = tiles.shape[0] // stride, tiles.shape[1] // stride
@@ -25,9 +26,7 @@ def place_on_floor(tiles: Array, barred: Array, plan: np.record, counter: Array)
         for col in range(width):
             spots[found] = row * width + col
             found += not barred[(row + 1) * stride - 1, (col + 1) * stride - 1]
-    if found < 2 * plan.agents:
-        return np.empty((0, 2, 2), np.int64)
-    return place(walls.reshape(-1, 4), width, stride, spots[:found], plan, counter)
+    return walls.reshape(-1, 4), width, stride, spots[:found]
 
 
 @kernel
@@ -40,10 +39,9 @@ def place(
     """
     if plan.agents > 1 or plan.placement == _RANDOM:
         shuffle_front(counter, spots, 2 * plan.agents)
-    elif plan.placement == _FARTHEST and len(spots) <= 128:
-        spots[0], spots[1] = _farthest_pair_of_few(walls, cols, spots, counter)
     elif plan.placement == _FARTHEST:
-        spots[0], spots[1] = _farthest_pair(walls, cols, spots, counter)
+        pair = _farthest_pair_of_few(walls, cols, spots, counter) if len(spots) <= 128 else _NO_PAIR
+        spots[0], spots[1] = pair if pair[0] >= 0 else _farthest_pair(walls, cols, spots, counter)
     elif plan.placement == _CORNERS:
         spots[0], spots[1] = _corners(cols, spots)
     elif plan.placement == _CORNERS_REVERSED:
@@ -124,7 +122,7 @@ def _next_source(lower: Array, upper: Array, partners: Array, diameter: int, cen
 
 @kernel
 def _farthest_pair_of_few(walls: Array, cols: int, spots: Array, counter: Array) -> tuple[int, int]:
-    """The very pair that `_farthest_pair` draws, but sooner.
+    """The very pair that `_farthest_pair` draws, but sooner, or _NO_PAIR if there are too many.
 
     Colour the spots as on a chessboard, with at most 64 of each colour. In round r, each spot has
     a word with a bit for every spot that a walk of exactly r moves reaches. Those are all of one
@@ -143,7 +141,7 @@ def _farthest_pair_of_few(walls: Array, cols: int, spots: Array, counter: Array)
             row, row_start = row + 1, row_start + cols
         colour = colours[number] = (row + spot - row_start) & 1
         if counts[colour] == 64:
-            return _farthest_pair(walls, cols, spots, counter)
+            return _NO_PAIR
         for action in range(4):
             ways[action, spot - first] = np.uint64(walls[spot, action]) - one
         absent[spot - first] = 0

@@ -8,7 +8,7 @@ import numpy as np
 from gridnav.errors import GridnavError
 from gridnav.maze.generator import EmptySplitError
 from gridnav.maze.kernel import Array
-from gridnav.maze.placement import place_on_floor
+from gridnav.maze.placement import floor_positions, place
 from gridnav.maze.splits import tenth_of_tiles
 from gridnav.user_code import import_object, source_digest, split_target
 
@@ -51,10 +51,10 @@ def draw(name: str, plan: np.record, counter: Array) -> tuple[Array, Array]:
         constant = rng.bit_generator.state == unused and not _has_spawned(rng)
         wanted = plan["first_tenth"] <= tenth_of_tiles(tiles) < plan["last_tenth"]
         if wanted or constant:
-            ends = place_on_floor(tiles, ~_main_region(tiles), plan, counter)
-            no_route = not len(ends)
+            walls, width, stride, spots = floor_positions(tiles, ~_main_region(tiles))
+            no_route = len(spots) < 2 * plan["agents"]
             if wanted and not no_route:
-                return tiles, ends
+                return tiles, place(walls, width, stride, spots, plan, counter)
         if constant:
             break
     if no_route:
