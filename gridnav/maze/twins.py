@@ -155,9 +155,9 @@ def _check_depth(depth: int) -> int:
 def _too_deep(size: Size, depth: int, generator: str) -> str:
     refusal = f"{tier_name(size)} can't hold {generator}'s twins of depth {depth}"
     for side in _SIDES:
-        if side > min(size) and _fills_a_suite((side, side), depth, generator):
+        if (side, side) != size and _fills_a_suite((side, side), depth, generator):
             return f"{refusal}; {tier_name((side, side))} can"
-    return f"{refusal}, nor can a larger size in fair time; use a smaller depth"
+    return f"{refusal}, nor can any size in fair time; use a smaller depth"
 
 
 def _fills_a_suite(size: Size, depth: int, generator: str) -> bool:

@@ -154,7 +154,7 @@ def test_the_same_replies_score_as_in_gridnav_compare(evaluation, tmp_path):
     for trace, metrics in zip(traces, expected, strict=True):
         rewards = trace["rewards"]
         scored = {name: reward["score"] for name, reward in rewards.items()} | trace["metrics"]
-        assert scored == {name: metrics[name] for name in (*WEIGHTS, *COUNTS)}
+        assert scored == {name: metrics[name] for name in (*WEIGHTS, "optimal", *COUNTS)}
         assert sum(one["score"] * one["weight"] for one in rewards.values()) == metrics["score"]
     assert all(any(metrics[name] for metrics in expected) for name in (*WEIGHTS, *COUNTS))
     assert any(metrics["turns"] == MAX_TURNS for metrics in expected)

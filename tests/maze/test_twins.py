@@ -133,7 +133,7 @@ def test_too_great_a_depth_is_refused_with_a_size_that_holds_it(tier, depth, gen
         ({"depth": 8}, "use 7 or 9"),
         ({"depth": -3}, "3 or more, not -3"),
         ({"depth": 7.0}, "3 or more, not 7.0"),
-        ({"depth": 10**30 + 1}, "nor can a larger size"),
+        ({"depth": 10**30 + 1}, "nor can any size"),
         ({"generator": "rooms"}, "not from those of rooms"),
         ({"generator": "prim,py:mine:make"}, "not from those of py:mine:make"),
         ({"tier": "4,6"}, "one size"),
