@@ -1,5 +1,6 @@
 """How a policy meets a maze: in the runner, or in a loop of the user's own."""
 
+import dataclasses
 from typing import Any
 
 from gridnav.agents.policy import Briefing, Decision, Policy, Turn, decide
@@ -25,7 +26,8 @@ ACTION_NUMBERS = {name: number for number, name in enumerate(ACTIONS)} | {
 def maze_instructions(policy: Policy, setting: Setting, max_turns: int) -> str:
     """The rules as this policy is told them."""
     team = policy.team_aware and setting.num_agents > 1
-    return instructions(setting, policy.text_style, max_turns, team=team)
+    legend = policy.legend(setting) if policy.text_form else None
+    return instructions(setting, policy.text_style, max_turns, team=team, legend=legend)
 
 
 def present(policy: Policy, setting: Setting, tensor: Array) -> tuple[Any, tuple[str, ...]]:
@@ -38,7 +40,11 @@ def present(policy: Policy, setting: Setting, tensor: Array) -> tuple[Any, tuple
             tensor = tensor[..., :SOLO_CHANNELS].copy()
     if policy.encoding is None:
         return None, choices
-    return encode(tensor, policy.encoding, setting, policy.text_style), choices
+    seen = encode(tensor, policy.encoding, setting, policy.text_style)
+    if policy.text_form and policy.encoding != "tensor":
+        text = policy.text_form(crop(tensor).copy(), setting)
+        seen = text if policy.encoding == "text" else dataclasses.replace(seen, text=text)
+    return seen, choices
 
 
 class Player:

@@ -69,6 +69,8 @@ class Policy(ABC):
     encoding: Encoding | None = "tensor"
     """How observations are given to it. With None, it gets none."""
     text_style = TextStyle()
+    text_form: Callable[[Any, Setting], str] | None = None
+    """A function of a maze's tensor and the setting, which gives the text in place of ours."""
     team_aware = False
     """Whether it reads the team channels and may STAY. If not, it plays as if it were alone."""
     batch_size = 1
@@ -88,6 +90,10 @@ class Policy(ABC):
                 f"it reads {self.encoding} observations, and {setting.game} has only "
                 f"{' and '.join(setting.encodings)}"
             )
+
+    def legend(self, setting: Setting) -> str:
+        """How to read its `text_form`. The rules say this in place of the key to our picture."""
+        return ""
 
     def load(self) -> None:  # noqa: B027
         """Get ready to play, if not yet ready. Raise ServiceError if a model can't be had."""

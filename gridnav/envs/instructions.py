@@ -7,8 +7,18 @@ HIT_WALL = "That move was blocked by a wall, so you stayed where you were."
 COLLIDED = "That move was blocked by another agent, so you stayed where you were."
 
 
-def instructions(setting: Setting, style: TextStyle, max_turns: int, *, team: bool = False) -> str:
-    """The goal, the moves and how to read the text. How to answer is left to the policy."""
+def instructions(
+    setting: Setting,
+    style: TextStyle,
+    max_turns: int,
+    *,
+    team: bool = False,
+    legend: str | None = None,
+) -> str:
+    """The goal, the moves and how to read the text. How to answer is left to the policy.
+
+    A `legend` takes the place of the key to the picture's characters.
+    """
     drawn = not style.neighbours and (setting.view == "full" or setting.view_radius > 0)
     lines = [
         f"You are in a maze. Reach the goal in as few turns as you can; you have {max_turns}.",
@@ -16,6 +26,8 @@ def instructions(setting: Setting, style: TextStyle, max_turns: int, *, team: bo
         f"A move goes one {setting.moves}: UP lowers the row, DOWN raises it, LEFT lowers the "
         "column and RIGHT raises it. A move into a wall uses up the turn.",
     ]
+    if legend is not None:
+        lines, drawn = lines + legend.splitlines(), False
     if drawn:
         unseen = ", ? is out of sight" if setting.view == "local" else ""
         others = ", A is another agent" if team else ""

@@ -41,6 +41,12 @@ class TextStyle:
         """A position as this style numbers it."""
         return position[0] + self.origin, position[1] + self.origin
 
+    def picture_and_words(self, tensor: Array, moves: Moves) -> tuple[str, str]:
+        """An observation's picture, even in a view that is told in words, and the text below it."""
+        tensor = crop(tensor)
+        here = f"You are at {self.number(locate(tensor, AGENT))}."
+        return draw(tensor, moves, self), "\n".join([here, *_company(tensor, self, drawn=True)])
+
 
 @dataclass(frozen=True, kw_only=True)
 class Places:

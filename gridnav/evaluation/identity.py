@@ -76,6 +76,8 @@ def keep_prices(stored: Mapping[str, Any], given: dict[str, Any]) -> dict[str, A
 
 def _identity(policy: Mapping[str, Any]) -> dict[str, Any]:
     flat = {**policy, **policy.get("origin", {})}
+    if "source" in policy and "source" in policy.get("origin", {}):  # a part's and its factory's
+        flat["source"] = [policy["source"], policy["origin"]["source"]]
     ignored = ("origin", *PRICES, *TRANSPORT)
     kept = {key: value for key, value in flat.items() if key not in ignored}
     if isinstance(kept.get("base_url"), str):
