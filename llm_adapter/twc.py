@@ -179,7 +179,7 @@ class _TwcEpisode(gridnav.Episode):
 
     def outcome(self, seat: int) -> dict[str, Any]:
         scores = {"score": self._state["score"], "success": float(self._state["tasksuccess"])}
-        return {"scores": scores, "observations": self._observations}
+        return {"scores": scores, "task": self._task, "observations": self._observations}
 
     def close(self) -> None:
         self._java.free(self._game)

@@ -99,4 +99,8 @@ class _LampEpisode(gridnav.Episode):
             self.active = []
 
     def outcome(self, seat):
-        return {"scores": {"score": self.level / 2}, "observations": self.seen}
+        return {
+            "scores": {"score": self.level / 2},
+            "task": "Turn it <up>.",
+            "observations": self.seen,
+        }

@@ -15,7 +15,7 @@ from gridnav.cli.film import Film
 from gridnav.cli.live import maze_tasks, verdict
 from gridnav.cli.output import prepare
 from gridnav.cli.screen import FOOTPRINT, UNSEEN, Frame, Glyph, Screen
-from gridnav.envs.tensor import VISIBLE
+from gridnav.envs.text import tile_codes
 from gridnav.errors import GridnavError
 from gridnav.evaluation.budget import Budget
 from gridnav.evaluation.comparison import Entrant
@@ -25,7 +25,7 @@ from gridnav.evaluation.maze_task import MazeEpisode, MazeTask
 from gridnav.experiments.lineup import check_fit, line_up, read_comparison
 from gridnav.maze.kernel import Array
 from gridnav.maze.maze import to_tile
-from gridnav.maze.moves import TILES_A_MOVE, Position
+from gridnav.maze.moves import Position
 
 _COLOURS = ("bright_blue", "bright_red", "bright_green", "bright_magenta", "yellow", "cyan")
 _FAILURES = {
@@ -123,7 +123,8 @@ class _Onlooker:
         for tile in places:
             self._tiles[tile] = ord(FOOTPRINT)
         if self._task.setting.view == "local":
-            self._reveal(world.observe()[0][0, ..., VISIBLE].max(axis=0))
+            for tensor in world.observe()[0][0]:
+                self._seen |= tile_codes(tensor, moves) != ord(UNSEEN)
         tiles = np.where(self._seen, self._tiles, ord(UNSEEN))
         if count == 1:
             for mark, (tile,) in (("S", maze.starts), ("G", maze.goals), ("@", places)):
@@ -140,17 +141,6 @@ class _Onlooker:
         )
         self._screen.show(frame)
         time.sleep(self._delay)
-
-    def _reveal(self, visible: Array) -> None:
-        """Add the visible positions to what was seen, with the walls that they show."""
-        moves = self._task.setting.moves
-        reach = TILES_A_MOVE[moves] - 1  # a cell shows its corners too
-        for down, across in np.argwhere(visible).tolist():
-            row, col = to_tile((down, across), moves)
-            if self._tiles[row, col] != ord("#"):
-                self._seen[max(0, row - 1) : row + 2, col - reach : col + reach + 1] = True
-                self._seen[row, max(0, col - 1) : col + 2] = True
-            self._seen[row, col] = True
 
 
 def _team_marks(agents: dict[int, Position], goals: tuple[Position, ...]) -> dict[Position, Glyph]:

@@ -20,9 +20,12 @@ from gridnav.envs.tensor import (
     locate,
     ranked,
 )
-from gridnav.maze.kernel import Array
+from gridnav.maze.kernel import Array, kernel
 from gridnav.maze.maze import Moves, to_tile
-from gridnav.maze.moves import ACTIONS, Position, neighbour, open_moves
+from gridnav.maze.moves import ACTIONS, OFFSETS, TILES_A_MOVE, Position, neighbour, open_moves
+
+UNSEEN = "?"
+_WALL, _FLOOR, _UNSEEN = map(ord, "#." + UNSEEN)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,7 +87,7 @@ def describe(tensor: Array, moves: Moves, style: TextStyle) -> str:
     tensor = crop(tensor)
     here, goal, start = (locate(tensor, channel) for channel in (AGENT, GOAL, START))
     visible = tensor[..., VISIBLE]
-    drawn = not style.neighbours and visible.sum() > 1
+    drawn = not style.neighbours and np.count_nonzero(visible) > 1
     lines = [draw(tensor, moves, style)] if drawn else []
     lines.append(f"You are at {style.number(here)}.")
     if not drawn:
@@ -117,28 +120,42 @@ def _company(tensor: Array, style: TextStyle, *, drawn: bool) -> list[str]:
 
 def draw(tensor: Array, moves: Moves, style: TextStyle) -> str:
     """The picture of a cropped observation, with `?` for what is out of sight."""
-    height, width = tensor.shape[:2]
-    if moves == "cell":
-        height, width = 2 * height + 1, 2 * width + 1
-    tiles = [["?"] * width for _ in range(height)]
-    if moves == "cell":
-        for line in tiles[::2]:
-            line[::2] = "#" * len(line[::2])
-    for row, col in np.argwhere(tensor[..., VISIBLE]).tolist():
-        y, x = to_tile((row, col), moves)
-        blocked = tensor[row, col, :4].tolist()
-        solid = moves == "tile" and all(blocked)
-        tiles[y][x] = "#" if solid else "."
-        for move in () if solid else range(4):
-            next_y, next_x = neighbour((y, x), move)
-            if 0 <= next_y < height and 0 <= next_x < width:
-                tiles[next_y][next_x] = "#" if blocked[move] else "."
+    tiles = tile_codes(tensor, moves)
     marks = [("S", locate(tensor, START)), ("G", locate(tensor, GOAL))]
     marks += [("A", position) for position in ranked(tensor, OTHERS).values()]
     for mark, position in [*marks, ("@", locate(tensor, AGENT))]:
-        y, x = to_tile(position, moves)
-        tiles[y][x] = mark
-    return "\n".join(map((" " if style.spaced else "").join, tiles))
+        tiles[to_tile(position, moves)] = ord(mark)
+    step = 2 if style.spaced else 1
+    lines = np.full((len(tiles), step * (tiles.shape[1] - 1) + 2), ord(" "), np.uint8)
+    lines[:, :-1:step], lines[:, -1] = tiles, ord("\n")
+    return lines.tobytes()[:-1].decode()
+
+
+def tile_codes(tensor: Array, moves: Moves) -> Array:
+    """The character code of each tile that a cropped observation shows: `#`, `.` or `?`."""
+    return _tile_codes(np.require(tensor, np.uint8, "CW"), TILES_A_MOVE[moves])
+
+
+@kernel
+def _tile_codes(tensor: Array, stride: int) -> Array:
+    height, width = stride * (tensor.shape[0] + 1) - 1, stride * (tensor.shape[1] + 1) - 1
+    tiles = np.full((height, width), _UNSEEN, np.uint8)
+    if stride > 1:
+        tiles[::2, ::2] = _WALL  # the posts between cells
+    for row in range(tensor.shape[0]):
+        for col in range(tensor.shape[1]):
+            if not tensor[row, col, VISIBLE]:
+                continue
+            y, x = (row + 1) * stride - 1, (col + 1) * stride - 1
+            solid = stride == 1
+            for move in range(4):
+                solid &= tensor[row, col, move] != 0
+            tiles[y, x] = _WALL if solid else _FLOOR
+            for move in range(0 if solid else 4):
+                next_y, next_x = y + OFFSETS[move][0], x + OFFSETS[move][1]
+                if 0 <= next_y < height and 0 <= next_x < width:
+                    tiles[next_y, next_x] = _WALL if tensor[row, col, move] else _FLOOR
+    return tiles
 
 
 def text_space(setting: Setting, style: TextStyle) -> spaces.Text:

@@ -34,7 +34,8 @@ class Episode(ABC):
         """The facts of how the seat ended, as JSON.
 
         A game other than the maze gives `scores`, a table of numbers with `score` among them,
-        and `observations`, the text before each decision and after the last.
+        and `observations`, the text before each decision and after the last. It may give `task`,
+        the aim in words, which a replay shows.
         """
 
     def turn_range(self, seat: int) -> tuple[int, int]:

@@ -1,5 +1,6 @@
 """A stored episode as plain objects, for a user's own analysis."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -99,20 +100,22 @@ class Trajectory:
         return tensor
 
     def _states(self) -> Iterator[World]:
-        """One world, stepped through the stored decisions."""
-        if self.maze is None:
-            return
-        task, seats = self.run.header.task, self.record.seats
-        options = EnvOptions.parse({key: task[key] for key in _RULES if key in task})
-        world = World(options, self.maze.shape(options.moves), team=len(seats) > 1)
-        world.load(0, self.maze, self.record.episode["max_turns"])
+        turns = len(self.record.seats[self.seat].kinds)
+        worlds = () if self.maze is None else replayed_worlds(self.run, self.record)
+        return itertools.islice(worlds, turns + 1)
+
+
+def replayed_worlds(run: Run, record: Record) -> Iterator[World]:
+    """One world, before each turn of a stored maze episode and after the last."""
+    task, seats, maze = run.header.task, record.seats, recorded_maze(record.episode)
+    options = EnvOptions.parse({key: task[key] for key in _RULES if key in task})
+    world = World(options, maze.shape(options.moves), team=len(seats) > 1)
+    world.load(0, maze, record.episode["max_turns"])
+    yield world
+    for turn in range(max(len(seat.kinds) for seat in seats)):
+        world.actions[0] = [
+            ACTION_NUMBERS[one.choices[turn] or one.kinds[turn]] if turn < len(one.kinds) else STAY
+            for one in seats
+        ]
+        engine.advance(world.state, world.actions, 0, 1)
         yield world
-        for turn in range(len(seats[self.seat].kinds)):
-            world.actions[0] = [
-                ACTION_NUMBERS[one.choices[turn] or one.kinds[turn]]
-                if turn < len(one.kinds)
-                else STAY
-                for one in seats
-            ]
-            engine.advance(world.state, world.actions, 0, 1)
-            yield world

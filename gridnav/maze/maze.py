@@ -1,6 +1,7 @@
 """One maze: its tiles, and where each agent starts and ends."""
 
 import math
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -77,6 +78,28 @@ class Maze:
             for tile in tiles:
                 characters[tile] = ord(mark)
         return b"\n".join(map(bytes, characters)).decode()
+
+    def _repr_svg_(self) -> str:
+        """How a notebook draws it: blue for each start, and green for each goal."""
+        height, width = self.walls.shape
+        discs = "".join(
+            f'<circle cx="{col + 0.5}" cy="{row + 0.5}" r="0.4" fill="{colour}"/>'
+            for colour, tiles in (("#2f6fde", self.starts), ("#12956f", self.goals))
+            for row, col in tiles
+        )
+        return (
+            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" '
+            f'width="{min(18 * width, 640)}"><rect width="{width}" height="{height}" fill="#fff"/>'
+            f'<path d="{self.outline()}" fill="#283245"/>{discs}</svg>'
+        )
+
+    def outline(self) -> str:
+        """The walls as the `d` of an SVG path, in which a tile is one unit wide."""
+        return "".join(
+            f"M{run.start()} {row}h{len(run[0])}v1h-{len(run[0])}z"
+            for row, tiles in enumerate(map(bytes, self.characters()))
+            for run in re.finditer(b"#+", tiles)
+        )
 
     def characters(self) -> Array:
         """The walls and floor as a new array of character codes, to draw on."""

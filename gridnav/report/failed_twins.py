@@ -1,6 +1,5 @@
 """A pair of twins that an agent got wrong, ready to be drawn side by side."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -61,11 +60,7 @@ def _twin(record: Record, other: Record) -> Twin:
     route = [*shortest_route(maze.wall_channels(), start, goal), goal]
     return Twin(
         shape=maze.walls.shape,
-        walls="".join(
-            f"M{run.start()} {row}h{len(run[0])}v1h-{len(run[0])}z"
-            for row, tiles in enumerate(record.episode["walls"])
-            for run in re.finditer("#+", tiles)
-        ),
+        walls=maze.outline(),
         route="M" + "L".join(f"{col + 0.5} {row + 0.5}" for row, col in route),
         start=start,
         goal=goal,

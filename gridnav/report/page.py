@@ -102,8 +102,10 @@ def _title(findings: Findings) -> str:
     def some(names: Sequence[str]) -> str:
         return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
 
-    tiers = findings.standings.tiers or [f"twins of {one.tier}" for one in findings.profiles]
-    tiers = [f"the {one.ladder} ladder" for one in findings.climbs] or tiers
+    rungs = {cell.tier for climb in findings.climbs for cell in climb.rungs.values()}
+    tiers = [tier for tier in findings.standings.tiers if tier not in rungs]
+    tiers += [f"twins of {one.tier}" for one in findings.profiles]
+    tiers += [f"the {one.ladder} ladder" for one in findings.climbs]
     tiers = [clipped(wording.line(tier)) for tier in _distinct(tiers)]
     return f"{some(list(findings.names.values()))} on {some(tiers)}"
 

@@ -10,16 +10,20 @@ from gridnav.evaluation.failures import maze_failure, text_events, text_failure
 from gridnav.evaluation.maze_task import recorded_maze
 from gridnav.evaluation.metrics import episode_metrics
 from gridnav.evaluation.records import Record
+from gridnav.evaluation.repeats import repeat_of
 from gridnav.evaluation.replay import replay
 from gridnav.evaluation.run import Run
 from gridnav.maze.maze import to_position, to_tile
 from gridnav.maze.moves import Position, shortest_route
 from gridnav.report import wording
 from gridnav.report.findings import Findings
+from gridnav.report.names import clipped
+from gridnav.report.sight import sight
 
 GAMES_A_TIER = 24
 MOST_BYTES = 10_000_000
 LONGEST_MESSAGE = 8_000
+_FEWEST_BYTES_A_TURN = 14
 
 _Item = TypeVar("_Item")
 _Play = tuple[str, Run, Record]  # with the agent's row
@@ -28,12 +32,16 @@ _Play = tuple[str, Run, Record]  # with the agent's row
 def sample_replays(findings: Findings) -> list[dict[str, Any]]:
     """Up to GAMES_A_TIER games of each tier, with every agent that played them.
 
-    Each agent's each kind of failure has its turn before any has a second, and games that all won
-    come last. A game that would take the sample past MOST_BYTES is left out.
+    Every kind of failure of every agent gets one game before any gets a second, even if that takes
+    more games. Games that all agents won come last. A game that would take the sample past
+    MOST_BYTES is left out.
     """
     tiers = findings.standings.tiers
     games, room = [], MOST_BYTES
     for tier, plays in _in_turns(_choose(findings, tier) for tier in tiers):
+        turns = sum(len(seat.kinds) for _, _, record in plays for seat in record.seats)
+        if turns * _FEWEST_BYTES_A_TURN > room:
+            continue
         game = _game(tier, plays, findings)
         if (size := len(json.dumps(game))) <= room:
             games.append(game)
@@ -69,7 +77,7 @@ def _choose(findings: Findings, tier: str) -> Iterator[tuple[str, list[_Play]]]:
                 if record.index in own and own[record.index].episode == record.episode
             ]
             yield tier, plays
-            if len(chosen) == GAMES_A_TIER:
+            if len(chosen) == max(GAMES_A_TIER, len(failed)):
                 return
 
 
@@ -80,7 +88,11 @@ def _game(tier: str, plays: Sequence[_Play], findings: Findings) -> dict[str, An
         "tier": findings.standings.tiers.index(tier),
         "index": record.index,
         "plays": [
-            {"agent": findings.standings.agents.index(play[0]), **_play(*play)} for play in plays
+            {
+                "agent": findings.standings.agents.index(play[0]),
+                **_play(findings.names[play[0]], *play[1:]),
+            }
+            for play in plays
         ],
     }
     if task["game"] == "maze":
@@ -95,8 +107,10 @@ def _game(tier: str, plays: Sequence[_Play], findings: Findings) -> dict[str, An
             "hasCells": maze.has_cells,
             "routes": routes,
             "moves": moves,
-            "radius": task["view_radius"] if task["view"] == "local" else None,
+            "local": task["view"] == "local",
         }
+    elif aim := record.seats[0].outcome.get("task"):
+        game["task"] = _clip(aim)
     return game
 
 
@@ -111,11 +125,17 @@ def _play(agent: str, run: Run, record: Record) -> dict[str, Any]:
         seats = [
             {
                 "path": _tiles(walk.positions, run),
-                "events": walk.events,
+                "events": [
+                    kind if kind == "illegal" else event
+                    for event, kind in zip(walk.events, played.kinds, strict=True)
+                ],
                 "label": maze_failure(walk),
             }
-            for walk in walks
+            for walk, played in zip(walks, record.seats, strict=True)
         ]
+        if run.header.task["view"] == "local":
+            for seat, seen in zip(seats, sight(run, record), strict=True):
+                seat["sight"] = seen
     else:
         seats = [
             {
@@ -126,15 +146,25 @@ def _play(agent: str, run: Run, record: Record) -> dict[str, Any]:
             for seat in record.seats
         ]
     for seat, played, name in zip(seats, record.seats, run.header.seats, strict=True):
-        seat |= {"name": wording.line(name), "choices": played.choices, "note": _clip(played.note)}
+        seat |= {
+            "name": clipped(wording.line(name)),
+            "choices": played.choices,
+            "note": _clip(played.note),
+        }
     for seat, turns in zip(seats, run.transcript(record.index) or (), strict=False):
         if any(turns):
             seat["chat"] = [[part for one in turn for part in _parts(one)] for turn in turns]
     return {
-        "name": wording.line(run.header.agent if run.header.group else agent),
+        "name": _play_name(agent, run),
+        "maxTurns": record.episode.get("max_turns"),
         "score": wording.figure(episode_metrics(run.header.task, record)["score"]),
         "seats": seats,
     }
+
+
+def _play_name(agent: str, run: Run) -> str:
+    name = clipped(wording.line(run.header.agent)) if run.header.group else agent
+    return name + (f", repeat {repeat}" if (repeat := repeat_of(run.header.task)) > 1 else "")
 
 
 def _parts(message: Message) -> Iterator[tuple[str, str]]:

@@ -17,7 +17,7 @@ from gridnav.evaluation.twins_task import BOTH_RIGHT
 from gridnav.report import paper, wording
 from gridnav.report.rows import unusable_answers
 
-_GAP, _NARROWEST_NAMES = 2, 14
+_GAP, _NARROWEST_NAMES = 2, 12
 
 
 class _Row(NamedTuple):
@@ -47,7 +47,10 @@ def print_table(
     scores, twins, ladders = standings.without_twins(), profiles(standings), climbs(standings)
     legend = ["Means with 95% intervals."]
     if scores.cells and rungs_as_tiers:
-        _print(list(_scores(scores, twins)), console)
+        rows = list(_scores(scores, twins))
+        first = rows.index(_BLANK) + 1 if twins else 0  # the block with the horizon is wider
+        _print(rows[:first], console)
+        _print(rows[first:], console)
         if any(cell.layouts for cell in scores.cells.values()):
             legend = ["Means with 95% intervals; a wall layout counts as one sample."]
     for tier in dict.fromkeys(profile.tier for profile in twins):

@@ -171,19 +171,19 @@ def caveats(standings: Standings) -> list[str]:
 
 def _unequal_tiers(standings: Standings) -> Iterator[str]:
     """Who played which tiers, where that differs. On a ladder it always does."""
-    if all("ladder" in cell.runs[0].header.labels for cell in standings.cells.values()):
-        return
-    if partial := [
-        one for one in standings.tiers if len(standings.column(one)) < len(standings.agents)
-    ]:
-        played = "; ".join(
-            f"{tier} only by {', '.join(cell.agent for cell in standings.column(tier))}"
-            for tier in partial
+    cells = [
+        cell for cell in standings.cells.values() if "ladder" not in cell.runs[0].header.labels
+    ]
+    agents = list(dict.fromkeys(cell.agent for cell in cells))
+    absences: dict[tuple[str, ...], list[str]] = {}
+    for tier in dict.fromkeys(cell.tier for cell in cells):
+        if absent := tuple(agent for agent in agents if (agent, tier) not in standings.cells):
+            absences.setdefault(absent, []).append(tier)
+    if absences:
+        listed = (
+            f"{', '.join(who)} didn't play {', '.join(tiers)}" for who, tiers in absences.items()
         )
-        yield (
-            f"Not every agent played every tier: {played}. Two agents are compared only on the "
-            "tiers that both played."
-        )
+        yield f"Two agents are compared only on the tiers that both played: {'; '.join(listed)}."
 
 
 def _faults(agent: str, row: Sequence[Cell]) -> Iterator[str]:

@@ -32,7 +32,7 @@ def script(monkeypatch):
                 raise decision
             return decision
 
-        monkeypatch.setattr(specs, "_import_policy", lambda _: Policy.from_function(act))
+        monkeypatch.setattr(specs, "import_policy", lambda *_: Policy.from_function(act))
 
     return install
 
@@ -70,7 +70,7 @@ def test_it_shows_every_turn_and_the_result():
     ("moves", "rows"),
     [
         ("tile", ["::##::::::::::", "##@   ::::G ::", "::  ::::::::::"]),
-        ("cell", ["######::::::::", "##@   ::::G ::", "##  ##::::::::"]),
+        ("cell", ["######::##::##", "##@   ::::G ::", "##  ##::##::##"]),
     ],
 )
 def test_the_local_view_shows_only_what_has_been_seen(moves, rows):

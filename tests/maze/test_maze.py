@@ -1,3 +1,5 @@
+from xml.etree import ElementTree
+
 import numpy as np
 import pytest
 
@@ -63,3 +65,13 @@ def test_a_maze_keeps_its_own_walls():
 def test_bad_mazes_are_refused(make, message):
     with pytest.raises(GridnavError, match=message):
         make()
+
+
+def test_a_maze_draws_itself_in_a_notebook():
+    maze = Maze([[False, True, True], [False, False, False]], [(0, 0)], [(1, 2)])
+    _, walls, start, goal = ElementTree.fromstring(maze._repr_svg_())
+    assert walls.get("d") == "M1 0h2v1h-2z"
+    assert [(one.get("cy"), one.get("cx")) for one in (start, goal)] == [
+        ("0.5", "0.5"),
+        ("1.5", "2.5"),
+    ]

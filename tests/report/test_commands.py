@@ -111,3 +111,12 @@ def test_the_table_loads_neither_matplotlib_nor_scipys_statistics():
     output = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
     assert "1.50" in output
     assert output.endswith("set()\n")
+
+
+def test_sizes_are_plotted_on_a_numeric_axis(tmp_path):
+    tiers = [f"--tier={size}" for size in (3, 4, 6, 16, 32)]
+    gridnav("compare", "--agent", "bfs", *tiers, "--episodes", 1, "--out", tmp_path)
+    texts = ElementTree.parse(tmp_path / "plots/success-by-size.svg").iterfind(".//{*}text")
+    ticks = {int(text.text): float(text.get("x")) for text in texts if text.text.isdecimal()}
+    assert ticks[6] - ticks[3] == pytest.approx(ticks[32] - ticks[16])
+    assert ticks[16] - ticks[4] == pytest.approx(2 * (ticks[6] - ticks[3]))

@@ -107,3 +107,13 @@ def test_names_stay_text_and_wide_ones_line_up():
 )
 def test_a_near_miss_is_not_rounded_to_perfect(mean, shown):
     assert figure(mean) == shown
+
+
+def test_two_agents_are_ranked_on_the_tiers_that_both_played():
+    easy, hard = MazeTask("easy", episodes=20), MazeTask("hard", episodes=20)
+    runs = [evaluate("wall-follower", easy), evaluate("bfs", easy)]
+    runs += [evaluate(Script("Q"), hard, name="bfs")]
+    runs[2].header.policies = runs[1].header.policies
+    assert runs[0].summary()["score"] > runs[1].summary()["score"] / 2
+    text = table(runs, ranked=True)
+    assert text.index("bfs") < text.index("wall-follower")

@@ -1,7 +1,9 @@
-// One agent's, or one team's, maze. It draws the stored paths, and knows no rule of the game.
+// One agent's, or one team's, maze. It draws the stored paths and sights, and knows no rule of the game.
 
 const THIN = 0.16;
-const LOST_TURNS = new Set(["wall", "blocked", "unusable", "cut_off"]);
+const LOST_TURNS = new Set(["wall", "illegal", "blocked", "unusable", "cut_off"]);
+const HEAT_STEPS = ["1", "2", "3–4", "5–8", "9+"];
+const heatOpacity = (shade) => 0.16 + 0.2 * shade;
 let boardsMade = 0;
 
 function seatColour(seat) {
@@ -28,8 +30,8 @@ class Grid {
     return `M${x0} ${y0}H${x1}V${y1}H${x0}z`;
   }
 
-  around([row, col], down, across = down) {
-    return this.box(row - down, col - across, row + down, col + across);
+  tile([row, col]) {
+    return this.box(row, col, row, col);
   }
 
   centre(tile) {
@@ -90,7 +92,7 @@ class Board {
     this.node = svg(
       "svg", { class: "board", viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": "The maze" },
       svg("clipPath", { id: clip }, this.known),
-      this.fog, this.ground, ...this.routes, ...this.trails, this.sight,
+      this.fog, this.ground, svg("rect", { class: "edge", width, height }), ...this.routes, ...this.trails, this.sight,
       start, ...this.goals, ...this.walkers,
     );
   }
@@ -113,30 +115,33 @@ class Board {
       this.goals[seat].classList.toggle("reached", left && !label);
       const trail = path.slice(maze.moves === "cell" ? -5 : -9);
       this.trails[seat].setAttribute("d", shown(seat) && !left ? grid.line(trail) : "");
+      const watcher = layers.fog && watched !== null && watched !== seat && this.seats[watched].sight;
+      const hidden = Boolean(watcher) && !watcher.others[Math.min(turn, watcher.others.length - 1)].includes(seat);
+      for (const node of [walker, this.goals[seat]]) node.classList.toggle("unseen", hidden);
       this.routes[seat].style.display = layers.route && shown(seat) ? "" : "none";
-      for (const tile of shown(seat) ? path : []) {
+      // Standing still, as after a wall hit, is no new visit.
+      for (const tile of shown(seat) ? path.filter((one, at) => `${one}` !== `${path[at - 1]}`) : []) {
         const key = tile[0] * grid.cols + tile[1];
         visits.set(key, { tile, count: (visits.get(key)?.count ?? 0) + 1 });
       }
     });
 
-    const shades = ["", "", "", "", ""]; // for 1 visit, 2, up to 4, up to 8, and more
+    const shades = HEAT_STEPS.map(() => "");
     for (const { tile, count } of layers.heat ? visits.values() : []) {
-      shades[Math.min(4, Math.ceil(Math.log2(count)))] += grid.around(tile, 0);
+      shades[Math.min(4, Math.ceil(Math.log2(count)))] += grid.tile(tile);
     }
     this.heat.replaceChildren(
-      ...shades.map((d, shade) => svg("path", { d, opacity: 0.16 + 0.2 * shade })));
+      ...shades.map((d, shade) => svg("path", { d, opacity: heatOpacity(shade) })));
 
-    const foggy = layers.fog && maze.radius !== null;
+    const sights = this.seats.filter((one, seat) => shown(seat) && one.sight).map((one) => one.sight);
+    const foggy = layers.fog && sights.length > 0;
     this.fog.style.display = foggy ? "" : "none";
     this.ground.setAttribute("clip-path", foggy ? this.clipped : "none");
-    // A position in sight shows its four walls, which lie one tile further out.
-    const reach = maze.radius * (maze.moves === "cell" ? 2 : 1);
-    const inSight = (tile) => maze.moves === "cell"
-      ? grid.around(tile, reach + 1)
-      : grid.around(tile, reach + 1, reach) + grid.around(tile, reach, reach + 1);
-    this.known.setAttribute("d", foggy ? [...visits.values()].map(({ tile }) => inSight(tile)).join("") : "");
-    const framed = foggy && reach && watched !== null;
-    this.sight.setAttribute("d", framed ? grid.around(paths[watched].at(-1), reach) : "");
+    const seen = foggy ? sights.flatMap(({ revealed }) => revealed.slice(0, turn + 1).flat()) : [];
+    const tileAt = (number) => [Math.floor(number / grid.cols), number % grid.cols];
+    this.known.setAttribute("d", seen.map((number) => grid.tile(tileAt(number))).join(""));
+    const frames = foggy && watched !== null ? sights[0].frame : [];
+    const frame = frames[Math.min(turn, frames.length - 1)];
+    this.sight.setAttribute("d", frame ? grid.box(...frame) : "");
   }
 }

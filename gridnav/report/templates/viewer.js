@@ -5,6 +5,7 @@ const EVENTS = {
   moved: "",
   waited: "",
   wall: "hit a wall",
+  illegal: "an illegal move",
   blocked: "blocked by another agent",
   unusable: "unusable reply",
   cut_off: "reply cut off",
@@ -12,7 +13,7 @@ const EVENTS = {
 };
 
 const outcome = (seat) => seat.label ?? "solved";
-const gameTitle = (game) => `${data.tiers[game.tier]} #${game.index}`;
+const gameTitle = (game) => `${data.tiers[game.tier]}, episode ${game.index}`;
 
 function agentName(name, colour) {
   return html("span", { class: "agent", title: name },
@@ -27,11 +28,13 @@ function decision(seat, turn) {
   return [seat.choices[turn], EVENTS[seat.events[turn]]].filter(Boolean).join(", ");
 }
 
-function status(seat, turn) {
+function status(seat, turn, maxTurns) {
   const turns = seat.events.filter((event) => event !== "give_up").length;
   if (turn < seat.events.length) return turn ? `Turn ${turn}: ${decision(seat, turn - 1)}` : "At the start";
-  if (seat.label === "gave up") return `Gave up after ${turns} turns${seat.note && ": "}${seat.note}`;
-  return `${seat.label ? "Ended" : "Solved"} in ${turns} ${turns === 1 ? "turn" : "turns"}`;
+  const used = `${turns} ${turns === 1 ? "turn" : "turns"}`;
+  if (seat.label === "gave up") return `Gave up after ${used}${seat.note && ": "}${seat.note}`;
+  if (!seat.label) return `Solved in ${used}`;
+  return turns === maxTurns ? `Out of turns after ${turns}` : `Ended unsolved after ${used}`;
 }
 
 // What a model read where it stands now, beside what it answered. Its instructions are folded away.
@@ -40,19 +43,20 @@ function chatPane(name, colour, seat) {
     ...seat.chat[0].filter(([role]) => role === "system").map(message));
   const [read, said] = [0, 1].map(() => html("div", { class: "messages", tabindex: 0 }));
   const when = html("small");
-  const last = seat.chat.findLastIndex((parts) => parts.length);
   return {
     node: html("div", { class: "chat" }, html("div", { class: "title" }, agentName(name, colour), when),
       html("div", { class: "exchange" }, read, said)),
     draw(turn) {
-      const at = Math.min(turn, last);
+      const at = Math.min(turn, seat.chat.length - 1);
       const parts = seat.chat[at].filter(([role]) => at || role !== "system");
       const reply = parts.findIndex(([role]) => ["assistant", "reasoning", "tool call"].includes(role));
       const replies = reply < 0 ? [] : parts.splice(reply);
+      read.scrollTop = said.scrollTop = 0;
       when.textContent = at < seat.events.length ? `deciding turn ${at + 1}` : "after the last turn";
       read.replaceChildren(instructions.children.length > 1 ? instructions : "", ...parts.map(message));
       said.replaceChildren(...replies.map(message));
-      if (!replies.length) said.append(html("small", {}, "The model was not called."));
+      const silence = at < seat.events.length ? "The model was not called in this turn." : "The episode is over.";
+      if (!replies.length) said.append(html("small", {}, silence));
     },
   };
 }
@@ -79,6 +83,7 @@ class Card {
     const team = seats.length > 1;
     const seatName = (seat, number) => (team ? `${play.name}, seat ${number + 1}: ${seat.name}` : play.name);
     this.seats = seats;
+    this.maxTurns = play.maxTurns;
     this.board = game.maze && new Board(game.maze, grid, seats, colour);
     this.stories = game.maze ? [] : seats.map((seat, at) => storyPane(seatName(seat, at), colour, seat));
     this.chats = seats.flatMap((seat, at) => (seat.chat ? [chatPane(seatName(seat, at), colour, seat)] : []));
@@ -90,10 +95,13 @@ class Card {
     const badges = [...new Set(labels)].map((label) =>
       html("span", { class: "badge", "data-label": label },
         team ? `${labels.filter((one) => one === label).length} ${label}` : label));
-    this.node = html("div", { class: "play" },
+    const shown = html("div", { class: "shown" },
       ...(this.board ? [agentName(play.name, colour), this.board.node] : this.stories.map((one) => one.node)),
-      html("div", { class: "verdict" }, ...badges, html("small", {}, `score ${play.score}`)),
+      html("div", { class: "verdict", title: "How the episode ended" }, ...badges, html("small", {}, `final score ${play.score}`)),
       this.status, team ? this.watched : "");
+    // A maze stays in view beside its transcripts, however far those scroll.
+    const chats = html("div", { class: "chats" }, ...this.chats.map((chat) => chat.node));
+    this.node = html("div", { class: this.chats.length ? "play talking" : "play" }, shown, chats);
   }
 
   draw(turn, layers) {
@@ -102,7 +110,7 @@ class Card {
     this.board?.draw(turn, watched, layers);
     for (const one of [...this.stories, ...this.chats]) one.draw(turn);
     const done = seats.filter((seat) => !seat.label && turn >= seat.events.length).length;
-    const text = watched === null ? `${done} of ${seats.length} have arrived` : status(seats[watched], turn);
+    const text = watched === null ? `${done} of ${seats.length} ${done === 1 ? "has" : "have"} arrived` : status(seats[watched], turn, this.maxTurns);
     this.status.textContent = this.status.title = text;
     const events = seats[watched]?.events ?? [];
     this.status.classList.toggle("lost", turn < events.length && LOST_TURNS.has(events[turn - 1]));
@@ -151,14 +159,16 @@ function startViewer() {
     const grid = game.maze && new Grid(game.maze);
     const plays = game.plays.toSorted((first, second) => chosen(second) - chosen(first));
     cards = plays.map((play) => new Card(game, grid, play, draw));
-    const roomy = !grid || grid.cols > 25 || plays.length < 3;
+    const roomy = !grid || plays.length < 3;
     byId("plays").style.setProperty("--width", roomy ? "360px" : plays.length < 4 ? "260px" : "200px");
     byId("plays").replaceChildren(...cards.map((card) => card.node));
-    byId("chats").replaceChildren(...cards.flatMap((card) => card.chats.map((chat) => chat.node)));
+    byId("game-task").textContent = game.task ?? "";
     const optimal = game.maze?.routes.length === 1 ? ` · ${game.maze.routes[0].length - 1} steps at best` : "";
     byId("game-title").textContent = gameTitle(game) + optimal;
     byId("show-route").parentElement.hidden = byId("show-heat").parentElement.hidden = !grid;
-    byId("show-fog").parentElement.hidden = !grid || game.maze.radius === null;
+    byId("heat-key").hidden = !grid;
+    byId("show-fog").parentElement.hidden = !game.maze?.local;
+    byId("no-fog").hidden = !plays.some((play) => play.seats.some((seat) => seat.sight === null));
     scrub.max = Math.max(...plays.flatMap((play) => play.seats.map((seat) => seat.events.length)));
     step(-scrub.valueAsNumber);
   }
@@ -197,13 +207,31 @@ function startViewer() {
   byId("step").addEventListener("click", () => step(1));
   byId("play").addEventListener("click", () => run(timer === null));
   byId("speed").addEventListener("change", () => run(timer !== null));
-  byId("viewer").addEventListener("keydown", (event) => {
+  byId("heat-key").append(...HEAT_STEPS.flatMap((visits, shade) =>
+    [html("i", { style: `opacity: ${heatOpacity(shade)}` }), visits]));
+  for (const link of document.querySelectorAll("[data-watch]")) {
+    const values = link.dataset.watch.split(",");
+    const [tier, agent, label] = values;
+    const failsSo = (play) => `${play.agent}` === agent && play.seats.some((seat) => seat.label === label);
+    if (!data.games.some((game) => `${game.tier}` === tier && game.plays.some(failsSo))) {
+      link.removeAttribute("href"); // too large for the page
+      continue;
+    }
+    link.addEventListener("click", () => {
+      filters.forEach((filter, at) => (filter.value = values[at]));
+      list();
+    });
+  }
+  // Whatever has the focus, the keys step while the viewer is on screen. Up and down work a list.
+  document.addEventListener("keydown", (event) => {
+    const { top, bottom } = byId("viewer").getBoundingClientRect();
+    const active = (top < innerHeight && bottom > 0) || byId("viewer").contains(event.target);
     const action = {
       ArrowLeft: () => step(-1),
       ArrowRight: () => step(1),
       " ": event.target.matches("#stage, #scrub, #games button[aria-pressed=true]") && (() => run(timer === null)),
     }[event.key];
-    if (!action || event.target.matches("select")) return;
+    if (!action || !active || event.altKey || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
     action();
   });
