@@ -18,6 +18,10 @@ from gridnav_baselines.weights_format import read_description
         ("ppo-conv", "hard", {}, 0.9, 0.9),
         ("ppo-conv", "medium", {"moves": "cell"}, 0.95, 0.95),
         ("dqn-conv", "hard", {}, 0.9, 0.9),
+        ("dqn-conv", "hard", {"extra_passage_frac": 0}, 0.95, 0.95),
+        ("ppo-sparse", "hard", {"generator": "backtracker,wilson,prim,rooms,scatter"}, 1, 1),
+        ("ppo-sparse", "16", {"generator": "backtracker,scatter"}, 1, 0.99),
+        ("ppo-sparse", "hard", {"moves": "cell"}, 1, 1),
         ("ppo-explorer", "hard", {"view": "local"}, 0.95, 0.8),
         ("ppo-explorer", "hard", {"view": "local", "moves": "cell"}, 1, 0.8),
         ("ppo-explorer", "hard", {}, 1, 1),
@@ -31,6 +35,29 @@ def test_shipped_weights_solve_unseen_mazes(agent, tier, options, success, effic
     assert row["path_efficiency"] >= efficiency
 
 
+@pytest.mark.parametrize("agent", ["ppo-sparse", "ppo-conv", "dqn-conv"])
+def test_a_recurrent_network_needs_its_iterations(agent):
+    task = gridnav.MazeTask("hard", episodes=10, split="val")
+    few, many = (gridnav.make_policy(f"{agent},iterations={count}") for count in (4, 100))
+    assert gridnav.evaluate(few, task).summary()["reached_goal"] <= 0.2
+    assert gridnav.evaluate(many, task).summary()["reached_goal"] >= 0.9
+    assert few.describe() == gridnav.make_policy(agent).describe() | {"iterations": 4}
+
+
+@pytest.mark.parametrize(
+    ("spec", "message"),
+    [
+        ("ppo,iterations=5", "for recurrent networks"),
+        ("ppo-sparse,iterations=0", "greater than or equal to 1"),
+        ("ppo-sparse,iteration=5", "did you mean 'iterations'"),
+        ("ppo-sparse:runs/mine", "use rllib:PATH"),
+    ],
+)
+def test_bad_options_of_shipped_weights_are_refused(spec, message):
+    with pytest.raises(gridnav.GridnavError, match=message):
+        gridnav.make_policy(spec)
+
+
 @pytest.mark.parametrize("folder", sorted(SHIPPED.iterdir()), ids=lambda folder: folder.name)
 def test_shipped_weights_came_from_their_preset_and_the_train_split(folder):
     config = read_description(folder).config
@@ -38,7 +65,7 @@ def test_shipped_weights_came_from_their_preset_and_the_train_split(folder):
     assert config.env.get("split", "train") == "train"
 
 
-@pytest.mark.parametrize("agent", ["ppo", "ppo-conv", "ppo-explorer", "ppo-team"])
+@pytest.mark.parametrize("agent", ["ppo", "ppo-conv", "ppo-sparse", "ppo-explorer", "ppo-team"])
 def test_mazes_of_any_shape_are_played(agent):
     mazes = [
         gridnav.Maze([[False] * width] * height, [(0, 0)], [(height - 1, width - 1)])

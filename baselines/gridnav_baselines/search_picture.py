@@ -1,0 +1,71 @@
+"""A picture of a latch network's state over its iterations."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+import click
+import gymnasium
+import numpy as np
+
+import gridnav
+
+_PANELS = 4
+_WALL, _FLOOR = (0.2, 0.2, 0.23), (1.0, 1.0, 1.0)
+_ARROWS = np.array([(0, -1), (0, 1), (-1, 0), (1, 0)])  # x and y of UP, DOWN, LEFT and RIGHT
+_MOST_TILES_WITH_ARROWS = 45  # a side
+
+
+@click.command(context_settings={"show_default": True})
+@click.option("--agent", default="ppo-sparse", metavar="SPEC", help="Or rllib:RUN, of kind latch.")
+@click.option("--tier", default="10", help="A tier or a size.")
+@click.option("--generator", multiple=True, default=["wilson", "scatter"], help="A row each.")
+@click.option("--seed", default=42, help="The first `val` maze of this seed is drawn.")
+@click.option("--out", type=Path, default="search.png", metavar="FILE", help="A PNG file.")
+def show_search(agent: str, tier: str, generator: tuple[str, ...], seed: int, out: Path) -> None:
+    """Draw the network's state after several numbers of iterations, and the moves read from it."""
+    with gridnav.exit_on_error():
+        from matplotlib.figure import Figure
+
+        from gridnav_baselines.networks.latch import LatchNetwork
+
+        network = getattr(gridnav.make_policy(agent), "network", None)
+        if not isinstance(network, LatchNetwork) or not network.actor.config.recurrent:
+            raise gridnav.GridnavError("the agent must be a recurrent network of kind latch")
+        figure = Figure(figsize=(3 * _PANELS, 3.2 * len(generator)), layout="constrained")
+        rows = figure.subplots(len(generator), _PANELS, squeeze=False)
+        for panels, name in zip(rows, generator, strict=True):
+            maze = gridnav.suite(1, seed=seed, maze_sizes=tier, generator=name, split="val")[0]
+            _draw_row(panels, network.actor, maze)
+            panels[0].set_ylabel(name, parse_math=False)
+        picture = io.BytesIO()
+        figure.savefig(picture, format="png", dpi=100)
+        gridnav.write_atomically(out, picture.getvalue())
+    click.echo(f"Wrote {out}")
+
+
+def _draw_row(panels: Any, actor: Any, maze: gridnav.Maze) -> None:
+    """Colour is the iteration at which a tile's state left 0. Arrows are the greedy moves."""
+    import torch
+    from matplotlib import colormaps
+
+    observation = torch.from_numpy(gymnasium.make("gridnav/Maze-v0", mazes=[maze]).reset()[0])
+    lit_at = np.zeros(maze.walls.shape, int)
+    for iteration, state in enumerate(actor.states(observation), 1):
+        lit_at[(lit_at == 0) & state.any(dim=2).numpy()] = iteration
+    last, asked = max(_PANELS, lit_at.max()), actor.asked
+    for number, axes in enumerate(panels, 1):
+        actor.asked = iterations = round(last * number / _PANELS)
+        with torch.no_grad():
+            moves = actor.field(observation[None]).argmax(dim=2).view(*lit_at.shape).numpy()
+        lit = (lit_at > 0) & (lit_at <= iterations)
+        colours = np.where(maze.walls[..., None], _WALL, _FLOOR)
+        colours[lit] = colormaps["spring"](lit_at[lit] / last)[:, :3] * 0.6 + 0.4
+        axes.imshow(colours)
+        if max(lit.shape) <= _MOST_TILES_WITH_ARROWS:
+            lit[maze.goals[0]] = False
+            arrows = (*np.nonzero(lit)[::-1], *_ARROWS[moves[lit]].T)
+            axes.quiver(*arrows, angles="xy", scale_units="xy", scale=1.5, pivot="mid", width=0.005)
+        axes.plot(*maze.goals[0][::-1], marker="*", color="tab:blue", markersize=13)
+        axes.set(title=f"{iterations} iterations", xticks=[], yticks=[])
+    actor.asked = asked
