@@ -15,7 +15,7 @@ from gridnav.evaluation.comparison import Comparison, Entrant
 DOCS = Path(__file__).parents[1] / "docs"
 
 
-@pytest.mark.parametrize("page", ["environment", "teams", "agents", "formats"])
+@pytest.mark.parametrize("page", ["environment", "teams", "agents", "formats", "python"])
 def test_a_pages_examples(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))

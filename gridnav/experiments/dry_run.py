@@ -82,7 +82,7 @@ class Outlook:
         return printable("\n".join(self._lines()))
 
     def _lines(self) -> Iterator[str]:
-        stored = f" ({self.stored:,} more are stored)" if self.stored else ""
+        stored = f" ({self.stored:,} stored already)" if self.stored else ""
         yield f"{line(self.agent)}: {counted(self.episodes, 'episode')} to play{stored}"
         row = self.row()
         if not self.is_known:

@@ -15,6 +15,7 @@ import gridnav
 from gridnav.cli import main
 from gridnav_baselines.config import TrainingConfig
 from llm_adapter.finetune.config import TuningConfig
+from scripted_server import ScriptedServer
 
 HERE = Path(__file__).parent
 
@@ -65,6 +66,20 @@ def test_a_stored_run_resumes_from_its_stored_config(stored):
     for path, lines in before.items():
         assert path.read_bytes().startswith(lines)
         assert path.read_bytes().count(b"\n") == 3
+
+
+@pytest.mark.parametrize("strategy", ["basic", "react1", "react2", "plan", "look-move", "tools"])
+def test_a_stored_paid_run_resumes_on_another_port_and_with_other_prices(stored, strategy):
+    with ScriptedServer(lambda body: "DOWN") as server:
+        agent = server.spec(strategy=strategy, input_price=10, output_price=20)
+        task = {"tiers": "easy", "max_turns": 2, "out": "paid"}
+        (row,) = gridnav.compare(agent, episodes=1, **task).rows()
+        assert not server.requests
+        assert row["cost"] == pytest.approx(row["calls"] * 1200 / 1e6)
+        assert (
+            gridnav.compare(agent, episodes=2, **task).rows()[0]["total_calls"] == 2 * row["calls"]
+        )
+    assert len(server.requests) == row["calls"]
 
 
 @pytest.mark.parametrize("kind", ["planner", "conv", "cnn", "explorer", "team"])
