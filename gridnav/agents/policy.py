@@ -108,7 +108,10 @@ class Policy(ABC):
         return {"policy": type(self).__name__}
 
     def software_versions(self) -> dict[str, str]:
-        """Versions to store with a run, beside the libraries'. A run resumes under other ones."""
+        """Versions to store with a run, beside the libraries'. A run resumes under other ones.
+
+        If a run has two versions of a name that ends in `_rules`, its tables say so.
+        """
         return {}
 
     def waiting_note(self) -> str:

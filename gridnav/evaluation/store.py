@@ -209,7 +209,10 @@ def open_run(folder: Path, header: Header) -> Iterator[Writer]:
         if (folder / HEADER).exists():
             earlier, records = read_header(folder), read_records(folder)
             new = [versions for versions in header.versions if versions not in earlier.versions]
-            header.versions = earlier.versions + new
+            done = sum(
+                one.error is None and one.index < header.episodes for one in records.values()
+            )
+            header.versions = earlier.versions + (new if done < header.episodes else [])
             header.labels = earlier.labels | header.labels
             header.policies = list(map(keep_prices, earlier.policies, header.policies))
             stored = header.model_copy(update={"episodes": max(header.episodes, earlier.episodes)})

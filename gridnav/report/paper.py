@@ -17,7 +17,6 @@ _IN_LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
     **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"},
-    **{"[": "{[}", "]": "{]}", "*": "{*}"},  # at the start of a row, these would belong to the \\
 }
 
 
@@ -129,7 +128,8 @@ def as_latex(table: Table) -> str:
 
 
 def _escape_latex(text: str) -> str:
-    return "".join(_IN_LATEX.get(character, character) for character in wording.line(text))
+    escaped = "".join(_IN_LATEX.get(character, character) for character in wording.line(text))
+    return "{}" * escaped.startswith(("[", "*")) + escaped  # or they would belong to the row above
 
 
 def method(standings: Standings) -> str:

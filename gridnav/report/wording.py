@@ -22,6 +22,10 @@ HORIZON = (
     "Without search, an agent gets both right in at most 0.25 of the pairs. Its horizon is the "
     "greatest depth, in tiles, up to which it gets 0.5 or more. + means at least."
 )
+SHALLOW = (
+    "An agent that was trained on mazes can learn shallow twins as patterns, so for such an agent "
+    "only a horizon of 15 or more is strong evidence of search."
+)
 HALF_SIZE = (
     "The half size is the number of cells a side at which an agent falls through 0.5. "
     "An agent stops climbing after two sizes in a row below 0.5."
@@ -196,9 +200,10 @@ def _faults(agent: str, row: Sequence[Cell]) -> Iterator[str]:
             f"The server dropped part of {counted(int(cut), 'prompt')} of {agent}. "
             "Give it a longer context."
         )
-    rules = {one.get("reply_rules", "1") for run in runs for one in run.header.versions}
-    if len(rules) > 1:
-        yield (
-            f"The replies of {agent} may have been read under different rules, versions "
-            f"{' and '.join(sorted(rules))}, since its runs were resumed after an upgrade."
-        )
+    versions = [one for run in runs for one in run.header.versions]
+    for rules in dict.fromkeys(key for one in versions for key in one if key.endswith("_rules")):
+        if len(numbers := sorted({one.get(rules, "1") for one in versions})) > 1:
+            yield (
+                f"{agent} was resumed after an upgrade, so its episodes were played under different "
+                f"{rules.replace('_', ' ')}, versions {' and '.join(numbers)}."
+            )

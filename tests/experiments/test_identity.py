@@ -157,12 +157,13 @@ def format_1(server):
 
 
 def test_a_run_of_format_1_is_found_and_resumed(server, format_1):
+    assert "rules" not in command(*QUICK, "--agent", server.spec()).stdout
     result = command(*QUICK, "--episodes", 3, "--agent", server.spec(history=5), "--json")
     assert (
         len(server.requests)
         == json.loads(result.stdout)[0]["total_calls"] - format_1["total_calls"]
     )
-    assert f"different rules, versions 1 and {RULES_VERSION}" in result.stderr
+    assert f"different reply rules, versions 1 and {RULES_VERSION}" in result.stderr
 
 
 def test_a_run_of_format_1_on_another_server_is_not_taken_for_this_one(server, format_1):

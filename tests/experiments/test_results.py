@@ -191,7 +191,7 @@ def test_training_seeds_share_a_row_whose_interval_covers_them():
 def test_text_for_a_paper_keeps_names_as_text(results):
     name = r"[a]_b & 5% \input{x} <i>"
     odd = gridnav.compare({"spec": "bfs", "name": name}, tiers="easy", episodes=2, quiet=True)
-    row = r"{[}a{]}\_b \& 5\% \textbackslash{}input\{x\} \textless{}i\textgreater{} & 1.00 "
+    row = r"{}[a]\_b \& 5\% \textbackslash{}input\{x\} \textless{}i\textgreater{} & 1.00 "
     assert row in odd.to_latex("reached_goal")
     assert "&lt;i&gt;" in odd._repr_html_()
     assert "| bfs | 1.00 [0.89, 1.00] |" in results.to_markdown("optimal")
