@@ -10,7 +10,8 @@ import pytest
 from click.testing import CliRunner
 
 from gridnav.cli import main
-from gridnav.evaluation.comparison import Comparison, Entrant
+from gridnav.evaluation.comparison import Comparison
+from gridnav.evaluation.sweeps import entrants_of
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -35,7 +36,7 @@ def test_a_pages_examples(page, tmp_path, monkeypatch, capsys):
                 result = CliRunner().invoke(main, [*arguments, "--episodes=5"])
                 assert (program, result.exit_code) == ("gridnav", 0), result.output
         elif language == "toml":
-            assert [Entrant.parse(one) for one in Comparison.parse(tomllib.loads(source)).agents]
+            assert [entrants_of(one) for one in Comparison.parse(tomllib.loads(source)).agents]
         printed = capsys.readouterr().out
 
 

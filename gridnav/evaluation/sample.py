@@ -36,6 +36,7 @@ class Sample:
     units: Array
     sources: Array
     missing: int = 0
+    _values: dict[str, Array] = field(default_factory=dict)
     _estimates: dict[str, Estimate] = field(default_factory=dict)
 
     @classmethod
@@ -81,7 +82,9 @@ class Sample:
 
     def values(self, metric: str) -> Array:
         """A metric in each episode; 0 where the episode has none."""
-        return np.array([episode.get(metric, 0) for episode in self.metrics], float)
+        if metric not in self._values:
+            self._values[metric] = np.array([one.get(metric, 0) for one in self.metrics], float)
+        return self._values[metric]
 
     def seed_means(self, metric: str) -> list[float]:
         """Each training seed's own mean."""

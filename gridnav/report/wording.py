@@ -204,6 +204,6 @@ def _faults(agent: str, row: Sequence[Cell]) -> Iterator[str]:
     for rules in dict.fromkeys(key for one in versions for key in one if key.endswith("_rules")):
         if len(numbers := sorted({one.get(rules, "1") for one in versions})) > 1:
             yield (
-                f"{agent} was resumed after an upgrade, so its episodes were played under different "
-                f"{rules.replace('_', ' ')}, versions {' and '.join(numbers)}."
+                f"{agent} was resumed after an upgrade, so its episodes were played under "
+                f"different {rules.replace('_', ' ')}, versions {' and '.join(numbers)}."
             )
