@@ -1,6 +1,6 @@
 """Play every shipped agent on every generator, on twins and on the ladder, and print the tables.
 
-    python benchmarks/search_results.py DIR [AGENT...]
+    python benchmarks/all_agents.py DIR [AGENT...]
 
 The runs are stored in DIR, and resume from there. Naming agents plays only those.
 """
@@ -11,10 +11,11 @@ from pathlib import Path
 import gridnav
 
 GENERATORS = ["backtracker", "wilson", "prim", "rooms", "scatter"]
+PLANNERS = ["ppo", "dqn", "ppo-explorer", "ppo-team"]  # they plan anew in each turn, which is slow
 AGENTS = [
     *("astar", "bfs", "cooperative", "pibt", "lookahead,depth=8", "dfs"),
     *("wall-follower", "least-visited", "no-turning-back", "random-open", "greedy", "random"),
-    *("ppo-sparse", "ppo-conv", "dqn-conv", "ppo", "dqn", "ppo-explorer", "ppo-team"),
+    *("ppo-sparse", "ppo-conv", "dqn-conv", *PLANNERS),
     {"spec": "llm-tuned", "episodes": 20},  # a language model is slow on a CPU
 ]
 
@@ -52,7 +53,12 @@ def main(out: Path, only: list[str]) -> None:
     agents = [agent for agent in AGENTS if not only or name(agent) in only]
     on_16, on_hard = (by_agent(gridnav.probe(agents, tiers=tier, out=out)) for tier in (16, "hard"))
     kinds = by_agent(gridnav.compare(agents, tiers="hard", generator=GENERATORS, out=out))
-    climbs = by_agent(gridnav.ladder(agents, out=out))
+    climbs = {
+        name(agent): gridnav.ladder(
+            agent, out=out, max_size=32 if agent in PLANNERS else 128
+        ).rows()
+        for agent in agents
+    }
 
     heading = ["Hard: 3", "7", "15", "Horizon", "16x16: 3", "7", "15", "31", "63", "Horizon"]
     twins = {
