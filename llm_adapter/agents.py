@@ -1,29 +1,43 @@
-"""The agents `hf:`, `llm-tuned`, `openai:` and a function's. None loads a model before it plays."""
+"""The agents `hf:`, `llm-tuned`, `openai:` and a user's. None loads a model before it plays."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, Self
+
+from pydantic import Field, JsonValue, model_validator
 
 import gridnav
-from llm_adapter.backends.backend import Message
+from llm_adapter.backends.backend import Backend, Message
 from llm_adapter.backends.function import FunctionBackend, FunctionOptions
 from llm_adapter.backends.keys import refuse_typed_key
 from llm_adapter.backends.local import LocalBackend
 from llm_adapter.backends.local_options import LocalOptions
+from llm_adapter.backends.own import OwnBackend
 from llm_adapter.backends.server import ServerBackend, ServerOptions
 from llm_adapter.finetune.checkpoints import SHIPPED, find_checkpoint, with_trained_options
-from llm_adapter.options import AgentOptions
+from llm_adapter.options import AgentOptions, FormOptions
+from llm_adapter.parts import sort_options
 from llm_adapter.policy import LanguagePolicy
 
 
 class LocalAgentOptions(AgentOptions, LocalOptions):
-    """The options of `hf:`."""
+    """The options of `hf:` that a model can be fine-tuned with."""
 
 
-class _Server(AgentOptions, ServerOptions):
+class _Local(FormOptions, LocalAgentOptions):
+    image_options: dict[str, JsonValue] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _check_image_options(self) -> Self:
+        if self.image_options and not self.image:
+            raise ValueError("image_options does nothing without image=true")
+        return self
+
+
+class _Server(FormOptions, ServerOptions):
     pass
 
 
-class _Function(AgentOptions, FunctionOptions):
+class _Function(FormOptions, FunctionOptions):
     pass
 
 
@@ -40,13 +54,15 @@ def _local(target: str, given: Mapping[str, Any], *, name: str) -> gridnav.Polic
             given["adapter"] = str(checkpoint)
         else:
             target = str(checkpoint)
-    options = LocalAgentOptions.parse(given, source="hf")
+    options, shared, parts = sort_options(_Local, given, source="hf")
     if options.rank and options.strategy not in ("basic", "react2"):
         raise gridnav.GridnavError(
             f"hf: rank needs a reply that is only the action, as in basic and react2; "
             f"{options.strategy} has none"
         )
-    return LanguagePolicy(LocalBackend(target, options, name=name), _shared(options))
+    image_options = options.image_options if options.image else None
+    backend = LocalBackend(target, options, name=name, image_options=image_options)
+    return LanguagePolicy(backend, shared, parts)
 
 
 def tuned(spec: gridnav.AgentSpec) -> gridnav.Policy:
@@ -60,8 +76,8 @@ def tuned(spec: gridnav.AgentSpec) -> gridnav.Policy:
 def openai(spec: gridnav.AgentSpec) -> gridnav.Policy:
     """A model behind OpenAI's chat completions API, on any server."""
     _check(spec, example="openai:MODEL,base_url=http://localhost:8000/v1")
-    options = _Server.parse(spec.options, source="openai")
-    return LanguagePolicy(ServerBackend(spec.target, options), _shared(options))
+    options, shared, parts = sort_options(_Server, spec.options, source="openai")
+    return LanguagePolicy(ServerBackend(spec.target, options), shared, parts)
 
 
 def from_function(
@@ -74,15 +90,35 @@ def from_function(
     """
     if not callable(function):
         raise gridnav.GridnavError(f"give a function of the messages, not {function!r:.80}")
-    parsed = _Function.parse(options, source="from_function")
-    return LanguagePolicy(FunctionBackend(function, parsed), _shared(parsed))
+    parsed, shared, parts = sort_options(_Function, options, source="from_function")
+    return LanguagePolicy(FunctionBackend(function, parsed), shared, parts)
+
+
+def from_backend(backend: Backend, /, **options: Any) -> gridnav.Policy:
+    """Make a policy whose model is your own back end, which can report its tokens.
+
+    Args:
+        backend: An instance of your subclass of `llm_adapter.Backend`.
+        options: The strategies' options, such as `strategy`, `history`, `image` and the prices.
+
+    Returns:
+        A policy that resumes, keeps caps and has a dry run, as `openai:` does.
+
+    Raises:
+        GridnavError: If `backend` is no `Backend`, or an option is wrong.
+
+    Example:
+        policy = llm_adapter.from_backend(MyBackend(), strategy="react1")
+    """
+    if not isinstance(backend, Backend):
+        raise gridnav.GridnavError(
+            f"give an instance of a subclass of llm_adapter.Backend, not {backend!r:.80}"
+        )
+    _, shared, parts = sort_options(FormOptions, options, source="from_backend")
+    return LanguagePolicy(OwnBackend(backend), shared, parts)
 
 
 def _check(spec: gridnav.AgentSpec, *, example: str) -> None:
     refuse_typed_key(spec.target, spec.options)
     if not spec.target:
         raise gridnav.GridnavError(f"{spec.kind} needs a model, as in {example}")
-
-
-def _shared(options: AgentOptions) -> AgentOptions:
-    return AgentOptions(**options.model_dump(include=set(AgentOptions.model_fields)))

@@ -27,7 +27,7 @@ class Conversation:
     def add(self, role: str, content: str, **fields: Any) -> None:
         """Add a message of the game's."""
         message = {"role": role, "content": content, **fields}
-        self._turns[-1][1].append(message)
+        self._keep(message)
         self._untold.append(message)
 
     def add_reply(self, reply: Reply, text: str | None = None, **fields: Any) -> None:
@@ -38,14 +38,14 @@ class Conversation:
         text = without_reasoning(reply.text) if text is None else text
         # Some servers refuse an empty message that has no tool call.
         content = text or (None if "tool_calls" in fields else "(no reply)")
-        self._turns[-1][1].append({"role": "assistant", "content": content, **fields})
+        self._keep({"role": "assistant", "content": content, **fields})
         self._untold.append({"role": "assistant", "content": reply.text, **reply.extras})
         if reply.tool_calls:
             self._untold[-1]["tool_calls"] = list(reply.tool_calls)
 
     def prompt(self) -> list[Message]:
         """What the model is sent now."""
-        recap = self._turns[0][0]
+        recap = self._turns[0][0] if self._turns else None
         said = [message for _, messages in self._turns for message in messages]
         return [*self._system, *([recap] if recap else []), *said]
 
@@ -53,3 +53,8 @@ class Conversation:
         """The messages that are new since this was last called."""
         new, self._untold = self._untold, []
         return new
+
+    def _keep(self, message: Message) -> None:
+        if not self._turns:
+            self.begin_turn()
+        self._turns[-1][1].append(message)

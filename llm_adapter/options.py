@@ -2,9 +2,10 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import ConfigDict, Field, field_validator, model_validator
 
 import gridnav
+from llm_adapter.own_code import is_own
 
 StrategyName = Literal["basic", "react1", "react2", "look-move", "tools", "plan"]
 
@@ -30,7 +31,8 @@ class AgentOptions(gridnav.Options):
     @field_validator("strategy", mode="before")
     @classmethod
     def _as_typed(cls, name: Any) -> Any:
-        return name.strip().lower().replace("_", "-") if isinstance(name, str) else name
+        is_ours = isinstance(name, str) and not is_own(name)
+        return name.strip().lower().replace("_", "-") if is_ours else name
 
     @field_validator("history", mode="before")
     @classmethod
@@ -47,3 +49,35 @@ class AgentOptions(gridnav.Options):
         if self.cached_input_price is not None and self.input_price is None:
             raise ValueError("cached_input_price needs input_price and output_price too")
         return self
+
+
+class FormOptions(AgentOptions):
+    """The same, and another form of the observation: an image, or a user's text."""
+
+    image: bool = False
+    text_form: Any = None
+
+    @field_validator("text_form")
+    @classmethod
+    def _check_function(cls, given: Any) -> Any:
+        if given is not None and not is_own(given):
+            raise ValueError(f"give a function, or py:module:function, not {given!r:.80}")
+        return given
+
+    @model_validator(mode="after")
+    def _check_forms(self) -> Self:
+        names = ("image", "text_form", "compact", "neighbours", "spaced")
+        forms = [name for name in names if getattr(self, name)]
+        if (self.image or self.text_form) and len(forms) > 1:
+            raise ValueError(
+                f"{forms[0]} and {forms[1]} both set the form of the observation; choose one"
+            )
+        return self
+
+
+class StrategyOptions(AgentOptions):
+    """What a strategy is given. A user's strategy finds its own options here too."""
+
+    model_config = ConfigDict(extra="allow")
+
+    strategy: str = "basic"  # type: ignore[assignment]

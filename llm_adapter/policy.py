@@ -4,19 +4,22 @@ import dataclasses
 import hashlib
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from typing import Any
 
 import gridnav
+from llm_adapter import images, own_code
 from llm_adapter.backends.backend import Backend, Message, Reply, Request
 from llm_adapter.forecast import forecast
 from llm_adapter.options import AgentOptions
+from llm_adapter.parts import Parts
 from llm_adapter.replies import RULES_VERSION
 from llm_adapter.replies.reasoning import MAX_REPLY_CHARACTERS
 from llm_adapter.strategies import STRATEGIES
-from llm_adapter.strategies.strategy import Strategy
+from llm_adapter.strategies.strategy import Steps, Strategy
 
 _CHARACTERS_A_TOKEN = 3
+_MOST_COUNTED_CALLS = 1_000
 
 
 class LanguagePolicy(gridnav.Policy):
@@ -25,18 +28,28 @@ class LanguagePolicy(gridnav.Policy):
     team_aware = True
     spends_tokens = True
 
-    def __init__(self, backend: Backend, options: AgentOptions) -> None:
+    def __init__(self, backend: Backend, options: AgentOptions, parts: Parts | None = None) -> None:
         self.backend = backend
-        self._strategy = STRATEGIES[options.strategy]
+        self._parts = parts or Parts(STRATEGIES[options.strategy])
+        self._strategy, self._what = self._parts.strategy, f"the strategy {options.strategy}"
         self.options = options = self._strategy.settle(options)
         self.encoding = "places" if options.notes or options.compact else self._strategy.encoding
         self.text_style = gridnav.TextStyle(
             spaced=options.spaced, neighbours=options.neighbours, origin=options.origin or 0
         )
+        self.text_form = self._parts.form(self.text_style)
         self.batch_size, self.concurrency = backend.batch_size, backend.concurrency
         self.lacks_price = options.input_price is None
 
     def check(self, setting: gridnav.Setting) -> None:
+        form = "image" if self._parts.image else "text_form"
+        if self.text_form and "tensor" not in setting.encodings:
+            raise gridnav.GridnavError(f"{form} shows a maze, and {setting.game} has none")
+        if self.text_form and not self._strategy._shows_observation(setting):
+            raise gridnav.GridnavError(
+                f"{self._what} shows only what look lists in this view, so {form} would do "
+                "nothing; set a view_radius, or choose another strategy"
+            )
         if self.encoding not in setting.encodings:
             if self.encoding != self._strategy.encoding:
                 raise gridnav.GridnavError(
@@ -47,18 +60,27 @@ class LanguagePolicy(gridnav.Policy):
                 "has none; use basic, react1, react2 or plan"
             )
 
+    def legend(self, setting: gridnav.Setting) -> str:
+        return images.legend(setting) if self._parts.image else ""
+
     def load(self) -> None:
         self.backend.load()
 
     def describe(self) -> dict[str, Any]:
-        elsewhere = {"prompts", "origin", "spaced", "neighbours"}
+        own = set(self._strategy.Options.model_fields)
+        elsewhere = {"prompts", "origin", "spaced", "neighbours", *own}
         wording = json.dumps(self.options.prompts, sort_keys=True)
-        backend = self.backend.describe()
+        backend, parts = self.backend.describe(), self._parts.describe()
         if self.options.strategy != "tools":
             backend.pop("tool_wording", None)
+        if "source" in backend and "source" in parts:
+            parts["source"] += f" {backend['source']}"
+        if own:
+            parts["strategy_options"] = self.options.model_dump(mode="json", include=own)
         return {
             **backend,
             **self.options.model_dump(exclude=elsewhere, exclude_none=True),
+            **parts,
             "prompts": hashlib.sha256(wording.encode()).hexdigest()[:16],
         }
 
@@ -69,24 +91,39 @@ class LanguagePolicy(gridnav.Policy):
         return self.backend.status()
 
     def start(self, briefing: gridnav.Briefing) -> Strategy:
-        return self._strategy(self.options, briefing)
+        with own_code.naming(self._what):
+            return self._strategy(self.options, briefing)
 
     def forecast(
         self, turn: gridnav.Turn, turns: tuple[int, int], stored_calls: int
-    ) -> gridnav.Forecast:
-        request = self.backend.as_sent(next(turn.memory.play(turn)))
-        limit = self.backend.reply_limit()
+    ) -> gridnav.Forecast | None:
+        strategy: Strategy = turn.memory
+        with own_code.naming(self._what):
+            each, assumption = strategy.calls_per_turn(), ""
+        play = self._play(turn)
+        if not isinstance(first := self._next(turn, play, None), Request):
+            return None
+        if each is None:
+            steps = (self._next(turn, play, Reply()) for _ in range(_MOST_COUNTED_CALLS))
+            ends = (at for at, step in enumerate(steps, 1) if not isinstance(step, Request))
+            if not (count := next(ends, 0)):
+                return None
+            each = count, count
+            assumption = (
+                f" The strategy has no calls_per_turn(), so each turn is taken to make {count}, "
+                "as the first does when every reply is empty."
+            )
         return forecast(
-            request,
+            self.backend.as_sent(self._to_send(first)),
             self.options,
-            turns=turns,
-            turn_limit=turn.memory.briefing.max_turns,
+            calls_in_all=strategy._call_range(turns, each),
             stored_calls=stored_calls,
-            reply_limit=limit,
+            reply_limit=self.backend.reply_limit(),
+            assumption=assumption,
         )
 
     def act(self, turns: Sequence[gridnav.Turn]) -> list[gridnav.Decision]:
-        plays = [turn.memory.play(turn) for turn in turns]
+        plays = [self._play(turn) for turn in turns]
         spent = [gridnav.Usage() for _ in turns]
         decisions: dict[int, gridnav.Decision] = {}
         replies: dict[int, Reply | None] = dict.fromkeys(range(len(turns)))
@@ -97,10 +134,11 @@ class LanguagePolicy(gridnav.Policy):
                     note = f"the prompt outgrew the model's context: {reply.error}"
                     decisions[index] = gridnav.Decision(kind="give_up", note=note.rstrip(": "))
                     continue
-                try:
-                    requests[index] = plays[index].send(reply)
-                except StopIteration as ended:
-                    decisions[index] = ended.value
+                step = self._next(turns[index], plays[index], reply)
+                if isinstance(step, Request):
+                    requests[index] = step
+                else:
+                    decisions[index] = step
             replies = {}
             for index, (reply, usage) in self._answers(turns, requests).items():
                 replies[index] = reply
@@ -114,6 +152,34 @@ class LanguagePolicy(gridnav.Policy):
             for index, turn in enumerate(turns)
         ]
 
+    def _play(self, turn: gridnav.Turn) -> Steps:
+        with own_code.naming(self._what):
+            play = turn.memory.play(turn)
+        if not isinstance(play, Generator):
+            raise gridnav.GridnavError(
+                f"play() of {self._what} must be a generator, as in: reply = yield self.request()"
+            )
+        return play
+
+    def _next(
+        self, turn: gridnav.Turn, play: Any, reply: Reply | None
+    ) -> Request | gridnav.Decision:
+        """Give a strategy its reply, and take its next request or its decision."""
+        with own_code.naming(self._what):
+            try:
+                step, due = play.send(reply), "yield an llm_adapter.Request"
+                if isinstance(step, Request):
+                    strategy: Strategy = turn.memory
+                    return strategy._numbered(step)
+            except StopIteration as ended:
+                step, due = ended.value, "return a gridnav.Decision"
+                if isinstance(step, gridnav.Decision):
+                    return step
+        raise gridnav.GridnavError(f"play() of {self._what} must {due}, not {step!r:.80}")
+
+    def _to_send(self, request: Request) -> Request:
+        return images.with_images(request) if self._parts.image else request
+
     def _answers(
         self, turns: Sequence[gridnav.Turn], requests: dict[int, Request]
     ) -> dict[int, tuple[Reply, gridnav.Usage]]:
@@ -125,12 +191,13 @@ class LanguagePolicy(gridnav.Policy):
             if (found := journals[index].replay([request.messages, request.tools]))
         }
         unanswered = [index for index in requests if index not in answers]
+        sent = [self._to_send(requests[index]) for index in unanswered]
         began = time.perf_counter()
-        bought = self.backend.complete([requests[one] for one in unanswered]) if unanswered else []
+        bought = self.backend.complete(sent) if sent else []
         seconds = (time.perf_counter() - began) / max(1, len(bought))
         never_fits = None
         for index, whole in zip(unanswered, bought, strict=True):
-            if whole.ending == "overflow" and _opens_the_episode(turns[index], requests[index]):
+            if whole.ending == "overflow" and requests[index].number == 1:
                 never_fits = whole  # not journalled: with a larger context, it is asked again
                 continue
             reply, usage = answers[index] = _sound(whole), self._usage(whole, seconds)
@@ -150,7 +217,8 @@ class LanguagePolicy(gridnav.Policy):
 
     def finish(self, turn: gridnav.Turn) -> list[Message]:
         strategy: Strategy = turn.memory
-        strategy.finish(turn)
+        with own_code.naming(self._what):
+            strategy.finish(turn)
         return strategy.conversation.take_transcript()
 
     def close(self) -> None:
@@ -176,13 +244,9 @@ class LanguagePolicy(gridnav.Policy):
             len(json.dumps(part)) // _CHARACTERS_A_TOKEN
             for part in ([request.messages, request.tools], _as_json(reply))
         )
+        read += self._parts.image * images.count_images(request) * images.IMAGE_TOKENS[1]
         usage = gridnav.Usage(calls=1, unmetered_calls=1, input_tokens=read, output_tokens=written)
         return usage.priced(vars(self.options))
-
-
-def _opens_the_episode(turn: gridnav.Turn, request: Request) -> bool:
-    """A request's seed ends in its number within the episode."""
-    return bool(request.seed == turn.memory.briefing.seed << 32 | 1)
 
 
 def _as_json(reply: Reply) -> dict[str, Any]:

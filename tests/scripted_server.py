@@ -1,6 +1,9 @@
 """An OpenAI-compatible server on loopback, and scripted players that read only the prompt."""
 
+import base64
+import io
 import json
+import math
 import re
 import sys
 import threading
@@ -8,6 +11,8 @@ import time
 from collections import deque
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from PIL import Image
 
 MOVES = {"UP": (-1, 0), "DOWN": (1, 0), "LEFT": (0, -1), "RIGHT": (0, 1)}
 USAGE = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
@@ -126,6 +131,8 @@ def _breach(messages):
         if message["role"] == "tool":
             if message["tool_call_id"] not in unanswered:
                 return error(400, "a tool message answers no call")
+            if not isinstance(message["content"], str):
+                return error(400, "a tool message holds only text")
             unanswered.remove(message["tool_call_id"])
         elif unanswered:
             return error(400, "a tool call has no answer")
@@ -141,6 +148,35 @@ def _breach(messages):
     if unanswered or roles[0] != "user" or roles[-1] == "assistant":
         return error(400, "the messages must begin with the user and end with a question")
     return None
+
+
+def read_image(url):
+    """The tiles of a PNG, as characters, told from the colour at the middle of each."""
+    image = Image.open(io.BytesIO(base64.b64decode(url.removeprefix("data:image/png;base64,"))))
+    pixels = image.convert("RGB").load()
+    side = next(at for at in range(2, image.width) if pixels[at, 1] == pixels[0, 0])
+    colours = {".": (255, 255, 255), "#": (0, 0, 0), "?": (128, 128, 128), "S": (0, 0, 255)}
+    colours |= {"G": (0, 200, 0), "A": (255, 165, 0), "@": (255, 0, 0)}
+    return "\n".join(
+        "".join(
+            min(colours, key=lambda tile: math.dist(colours[tile], pixels[x, y]))
+            for x in range(side // 2, image.width, side)
+        )
+        for y in range(side // 2, image.height, side)
+    )
+
+
+def with_sight(player):
+    """The same player, for requests with images."""
+
+    def text(content):
+        if not isinstance(content, list):
+            return content
+        return "".join(part.get("text") or read_image(part["image_url"]["url"]) for part in content)
+
+    return lambda body: player(
+        body | {"messages": [one | {"content": text(one["content"])} for one in body["messages"]]}
+    )
 
 
 def shortest_route(messages):

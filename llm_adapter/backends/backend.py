@@ -12,8 +12,14 @@ Message = dict[str, Any]
 class Request:
     """One call to a model.
 
-    `choices` is set when the reply should be one of them and nothing else. `stop` ends a reply
-    early and `seed` drives sampling, both only where the model runs in this process.
+    Args:
+        messages: Chat messages in OpenAI's format. With `image=true`, the content of a message that
+            has an image is a list of `text` and `image_url` parts.
+        tools: The tools on offer, in OpenAI's format.
+        choices: Set when the reply should be one of these and nothing else.
+        stop: A text at which the reply may end early.
+        seed: A seed for sampling. Each call has its own, which is the same in a rerun.
+        number: The call's place in its episode, from 1. The policy sets this and `seed`.
     """
 
     messages: Sequence[Message]
@@ -21,6 +27,7 @@ class Request:
     choices: tuple[str, ...] = ()
     stop: str = ""
     seed: int = 0
+    number: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,17 +55,28 @@ class Reply:
 
 
 class Backend(ABC):
-    """A model. It can be pickled, and is then loaded again where it arrives."""
+    """A model that answers requests. `llm_adapter.from_backend` makes a policy of it.
+
+    On a cluster it is pickled, and is then loaded again where it arrives.
+
+    Example:
+        class Stubborn(llm_adapter.Backend):
+            def complete(self, requests):
+                reply = llm_adapter.Reply(text="DOWN", input_tokens=90, output_tokens=1)
+                return [reply for _ in requests]
+    """
 
     batch_size = 1
+    """The most requests that one `complete` call takes."""
     concurrency = 1
+    """How many threads may call `complete` at once."""
 
     def load(self) -> None:  # noqa: B027
         """Get ready, if not yet ready."""
 
-    @abstractmethod
     def describe(self) -> dict[str, Any]:
-        """All that affects its replies, as JSON. Called after `load`."""
+        """All that affects its replies, as JSON, with no secret in it. Called after `load`."""
+        return {}
 
     @abstractmethod
     def complete(self, requests: Sequence[Request]) -> list[Reply]:

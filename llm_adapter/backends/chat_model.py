@@ -1,7 +1,7 @@
 """A causal language model that generates replies, or ranks the choices."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
@@ -12,18 +12,28 @@ from llm_adapter.backends.chat_template import Tokens, chat_prompt, tokens_of
 from llm_adapter.backends.decoding import BatchDecoder, PlainDecoder
 from llm_adapter.backends.local_options import LocalOptions
 from llm_adapter.backends.thinking import has_reasoning, is_for_reasoning, opens_reasoning
+from llm_adapter.backends.vision import Vision
 from llm_adapter.backends.weights import Weights
+from llm_adapter.images import image_urls
 from llm_adapter.replies.reasoning import without_reasoning
 
 # Default limits on a reply's tokens: for an action alone, for any other, and with reasoning.
 _BRIEF, _FREE, _THINKING = 64, 1024, 8192
 
+_Decoder = BatchDecoder | PlainDecoder
+
 
 class ChatModel:
     """Decodes by its options alone: the model's own sampling defaults are not used."""
 
-    def __init__(self, weights: Weights, options: LocalOptions) -> None:
+    def __init__(
+        self,
+        weights: Weights,
+        options: LocalOptions,
+        image_options: Mapping[str, Any] | None = None,
+    ) -> None:
         self.weights = weights
+        self._vision = None if image_options is None else Vision(weights.processor, image_options)
         model, tokenizer = weights.model, weights.tokenizer
         self._options, self._tokenizer = options, tokenizer
         self.context = getattr(model.config.get_text_config(), "max_position_embeddings", 2**62)
@@ -48,19 +58,36 @@ class ChatModel:
             "dtype": str(self.weights.model.dtype).removeprefix("torch."),
             "decoding": self._options.model_dump(include=chosen)
             | {"max_tokens": {"action": self._brief, "other": self._free}},
+            **(self._vision.describe() if self._vision else {}),
         }
 
     def prompt(self, messages: Sequence[Message]) -> str:
         """The messages in the model's chat template."""
+        if self._vision:
+            return self._vision.prompt(messages, **self._options.template_options)
         return chat_prompt(self._tokenizer, messages, **self._options.template_options)
 
     @torch.inference_mode()
     def answer(self, asked: Sequence[tuple[str, Request]]) -> list[Reply]:
         """A reply to each prompt."""
+        if self._vision:
+            return [self._answer_with_images(self._vision, *one) for one in asked]
+        return self._answer(self.decoder, asked, [tokens_of(self._tokenizer, p) for p, _ in asked])
+
+    def _answer_with_images(self, vision: Vision, prompt: str, request: Request) -> Reply:
+        urls = image_urls(request.messages)
+        tokens, images = (
+            vision.inputs(prompt, urls) if urls else (tokens_of(self._tokenizer, prompt), {})
+        )
+        decoder = PlainDecoder(self.weights.model, self.ends, images)
+        return self._answer(decoder, [(prompt, request)], [tokens])[0]
+
+    def _answer(
+        self, decoder: _Decoder, asked: Sequence[tuple[str, Request]], prompts: Sequence[Tokens]
+    ) -> list[Reply]:
         replies: dict[int, Reply] = {}
         ranked, drafts = {}, {}
-        for index, (prompt, request) in enumerate(asked):
-            tokens = tokens_of(self._tokenizer, prompt)
+        for index, ((prompt, request), tokens) in enumerate(zip(asked, prompts, strict=True)):
             choices = request.choices if self._options.rank else ()
             endings = [tokens_of(self._tokenizer, choice) for choice in choices]
             if len(tokens) + max(map(len, endings), default=1) > self.context:
@@ -75,22 +102,24 @@ class ChatModel:
                 limit = self._brief if request.choices else self._free
                 drafts[index] = _Draft(self, prompt, tokens, request.stop, limit)
         if ranked:
-            self.decoder.prepare([tokens for tokens, _ in ranked.values()])
+            decoder.prepare([tokens for tokens, _ in ranked.values()])
         for index, (tokens, endings) in ranked.items():
-            replies[index] = self._rank(tokens, endings, asked[index][1])
+            replies[index] = self._rank(decoder, tokens, endings, asked[index][1])
         if drafts:
             draws = [self._draws(asked[index][1]) for index in drafts]
-            self.decoder.write(
+            decoder.write(
                 list(drafts.values()),
                 lambda logits, numbers: self._pick(logits, [draws[one] for one in numbers]),
             )
             replies |= {index: draft.reply() for index, draft in drafts.items()}
         return [replies[index] for index in range(len(asked))]
 
-    def _rank(self, prompt: Tokens, endings: list[Tokens], request: Request) -> Reply:
+    def _rank(
+        self, decoder: _Decoder, prompt: Tokens, endings: list[Tokens], request: Request
+    ) -> Reply:
         """Choose by the likelihood of each choice as the whole reply, its end included."""
         totals = []
-        for ending, logits in zip(endings, self.decoder.logits(prompt, endings), strict=True):
+        for ending, logits in zip(endings, decoder.logits(prompt, endings), strict=True):
             likelihoods = logits.log_softmax(-1)
             total = likelihoods[range(len(ending)), ending].sum()
             totals.append(total + likelihoods[-1, self.ends].logsumexp(0))

@@ -7,13 +7,14 @@ import jinja2
 
 import gridnav
 from llm_adapter.backends.backend import Message
+from llm_adapter.backends.content import in_parts
 from llm_adapter.backends.system_role import fold_system
 
 Tokens = list[int]
 
 
 def _in_parts(messages: Sequence[Message]) -> list[Message]:
-    return [one | {"content": [{"type": "text", "text": one["content"]}]} for one in messages]
+    return [one | {"content": in_parts(one["content"])} for one in messages]
 
 
 # Some templates take no system message, and those of multimodal models may take only parts.
@@ -34,7 +35,8 @@ def chat_prompt(tokenizer: Any, messages: Sequence[Message], **template_options:
     opening = ("system", "user") if messages[0]["role"] == "system" else ("user",)
     sample = [{"role": role, "content": f"SAMPLE-{role}"} for role in opening]
     fault = "it leaves their text out"
-    for form in _FORMS:
+    has_images = any(isinstance(one["content"], list) for one in messages)
+    for form in _FORMS[2:] if has_images else _FORMS:
         try:
             shown = tokenizer.apply_chat_template(form(sample), **options)
             if all(one["content"] in shown for one in sample) and "'type': 'text'" not in shown:

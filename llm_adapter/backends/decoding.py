@@ -1,6 +1,6 @@
 """Two ways to run a model: our batches, and transformers' own `generate`, a prompt at a time."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
 import torch
@@ -64,10 +64,15 @@ class BatchDecoder:
 
 
 class PlainDecoder:
-    """The same methods for any architecture: no padding, and nothing kept between calls."""
+    """The same methods for any architecture: no padding, and nothing kept between calls.
 
-    def __init__(self, model: Any, ends: list[int]) -> None:
-        self._model, self._ends = model, ends
+    `images` are a vision model's further inputs, for the one prompt that it is then given.
+    """
+
+    def __init__(
+        self, model: Any, ends: list[int], images: Mapping[str, torch.Tensor] | None = None
+    ) -> None:
+        self._model, self._ends, self._images = model, ends, images or {}
 
     def write(self, drafts: Sequence[Draft], pick: Pick) -> None:
         for index, draft in enumerate(drafts):
@@ -115,7 +120,13 @@ class PlainDecoder:
 
     def _inputs(self, tokens: Tokens) -> dict[str, torch.Tensor]:
         ids = torch.tensor([tokens], device=self._model.device)
-        return {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
+        inputs = {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
+        for name, value in self._images.items():
+            if name.endswith("token_type_ids"):  # a ranked ending is text, which has type 0
+                value = torch.nn.functional.pad(value, (0, len(tokens) - value.shape[1]))
+            dtype = self._model.dtype if value.is_floating_point() else value.dtype
+            inputs[name] = value.to(ids.device, dtype)
+        return inputs
 
 
 def _grouped(pairs: Iterable[tuple[tuple[int, ...], int]]) -> dict[tuple[int, ...], list[int]]:

@@ -71,6 +71,13 @@ RULES = (
     Rule(Fault.UNUSABLE, codes="content_filter content_policy_violation invalid_prompt refusal"),
     Rule(Fault.ABANDONED, [200], "error abort insufficient_system_resource"),
     # By status. Wording counts only where a server is known to use that status for another fault.
+    Rule(
+        Fault.MISTAKE,
+        [*_REFUSED, 404, 500, 501],
+        wording=r"\bsupport image input|image input is not supported|not a multimodal model"
+        "|image_url is only supported|At most 0 image",
+        advice="{model} takes no images there. Choose a vision model, or leave out image=true",
+    ),
     Rule(Fault.QUOTA, [402], advice=_NO_CREDIT),
     Rule(Fault.BUSY, [408, 409]),
     Rule(Fault.MISTAKE, [401], advice="Check the key, and the variable that api_key_env names"),

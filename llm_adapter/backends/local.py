@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +10,7 @@ from llm_adapter.backends.backend import Backend, Message, Reply, Request
 from llm_adapter.backends.local_options import LocalOptions, check_source, require_peft
 from llm_adapter.backends.system_role import fold_system
 from llm_adapter.backends.tools_as_text import plain_messages, tool_wording, with_tool_calls
+from llm_adapter.images import image_urls
 
 if TYPE_CHECKING:
     from llm_adapter.backends.chat_model import ChatModel
@@ -20,10 +21,17 @@ class LocalBackend(Backend):
     """Answers in batches. With greedy decoding it remembers every prompt's reply.
 
     Given `weights`, it plays those, which must not change while it does, and loads nothing.
+    Given `image_options`, it takes images, and passes those options to the model's processor.
     """
 
     def __init__(
-        self, target: str, options: LocalOptions, *, name: str, weights: "Weights | None" = None
+        self,
+        target: str,
+        options: LocalOptions,
+        *,
+        name: str,
+        weights: "Weights | None" = None,
+        image_options: Mapping[str, Any] | None = None,
     ) -> None:
         check_source(target, ("config.json", "adapter_config.json"))
         if options.adapter:
@@ -31,7 +39,7 @@ class LocalBackend(Backend):
         if options.adapter or (Path(target).expanduser() / "adapter_config.json").is_file():
             require_peft()
         self._target, self._options, self._weights = target, options, weights
-        self._name = name
+        self._name, self._image_options = name, image_options
         self.batch_size = options.batch_size
         self._model: ChatModel | None = None
         self._known: dict[bytes, Reply] = {}
@@ -46,8 +54,9 @@ class LocalBackend(Backend):
             from llm_adapter.backends.chat_model import ChatModel
             from llm_adapter.backends.weights import load_weights
 
-            weights = self._weights or load_weights(self._target, self._options)
-            self._model = ChatModel(weights, self._options)
+            images = self._image_options is not None
+            weights = self._weights or load_weights(self._target, self._options, images=images)
+            self._model = ChatModel(weights, self._options, self._image_options)
         return self._model
 
     def load(self) -> None:
@@ -90,5 +99,7 @@ class LocalBackend(Backend):
     def _key(self, prompt: str, request: Request) -> bytes:
         seed = request.seed if self._options.temperature else None
         return hashlib.sha256(
-            json.dumps([prompt, request.choices, request.stop, seed]).encode()
+            json.dumps(
+                [prompt, image_urls(request.messages), request.choices, request.stop, seed]
+            ).encode()
         ).digest()

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from llm_adapter.backends.backend import Message
+from llm_adapter.backends.content import joined
 
 
 def fold_system(messages: Sequence[Message]) -> list[Message]:
@@ -10,4 +11,4 @@ def fold_system(messages: Sequence[Message]) -> list[Message]:
     if len(messages) < 2 or messages[0]["role"] != "system":
         return list(messages)
     system, first, *rest = messages
-    return [first | {"content": f"{system['content']}\n\n{first['content']}"}, *rest]
+    return [first | {"content": joined(system["content"], "\n\n", first["content"])}, *rest]

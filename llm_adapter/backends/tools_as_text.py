@@ -6,6 +6,7 @@ import json
 from typing import Any
 
 from llm_adapter.backends.backend import Message, Reply, Request
+from llm_adapter.backends.content import joined
 from llm_adapter.replies.reasoning import without_reasoning
 from llm_adapter.replies.tool_calls import json_or_none
 
@@ -18,7 +19,7 @@ _REMINDER = '\nCall a tool in the form <tool_call>{"name": ..., "arguments": ...
 
 
 def plain_messages(request: Request) -> list[Message]:
-    """The request as system, user and assistant messages that hold only text."""
+    """The request as system, user and assistant messages, with no tool calls."""
     messages: list[Message] = []
     given = list(request.messages)
     if request.tools and given[0]["role"] != "system":
@@ -34,12 +35,12 @@ def plain_messages(request: Request) -> list[Message]:
             name, arguments = json.dumps(call["function"]["name"]), call["function"]["arguments"]
             content += f'<tool_call>{{"name": {name}, "arguments": {arguments}}}</tool_call>'
         if messages and messages[-1]["role"] == role:  # many templates want the roles to alternate
-            messages[-1]["content"] += f"\n{content}"
+            messages[-1]["content"] = joined(messages[-1]["content"], "\n", content)
         else:
             messages.append({"role": role, "content": content})
     for message in messages:
         if request.tools and message["role"] == "user":
-            message["content"] += _REMINDER
+            message["content"] = joined(message["content"], _REMINDER)
     return messages
 
 

@@ -26,14 +26,20 @@ _OUT_OF_REACH = (hub_errors.LocalEntryNotFoundError, hub_errors.HfHubHTTPError)
 
 @dataclass(frozen=True)
 class Weights:
-    """A loaded model. `digests` names the commit, or the contents, of each of its sources."""
+    """A loaded model. `digests` names the commit, or the contents, of each of its sources.
+
+    Only a model that was loaded for images has a `processor`.
+    """
 
     model: Any
     tokenizer: Any
     digests: dict[str, str]
+    processor: Any = None
 
 
-def load_weights(target: str, options: LocalOptions, *, trainable: bool = False) -> Weights:
+def load_weights(
+    target: str, options: LocalOptions, *, trainable: bool = False, images: bool = False
+) -> Weights:
     """Load a model or an adapter strictly: no weight is ever left at a random value.
 
     An adapter has the model's own type, or `float32` if it is to be `trainable`.
@@ -55,7 +61,9 @@ def load_weights(target: str, options: LocalOptions, *, trainable: bool = False)
             if not options.adapter:
                 about = json.loads(config.read_bytes())
                 base, revision = about["base_model_name_or_path"], about.get("revision")
-        loaded: Any = _model_class(base, revision).from_pretrained(
+        model_class = _model_class(base, revision, images)
+        processor = _processor(base, revision) if images else None
+        loaded: Any = model_class.from_pretrained(
             base,
             revision=revision,
             dtype=options.dtype or _dtype(device),
@@ -79,21 +87,36 @@ def load_weights(target: str, options: LocalOptions, *, trainable: bool = False)
             digests["chat_template"] = hashlib.sha256(path.read_bytes()).hexdigest()[:16]
         if not tokenizer.chat_template:
             raise gridnav.GridnavError(f"{target} has no chat template; choose an instruct model")
-        return Weights(model.to(device).eval(), tokenizer, digests)
+        return Weights(model.to(device).eval(), tokenizer, digests, processor)
 
 
-def _model_class(source: str, revision: str | None) -> Any:
-    """A multimodal model that has no class for text alone is loaded whole, and given only text."""
+def _model_class(source: str, revision: str | None, images: bool) -> Any:
+    """A multimodal model is loaded whole for images, or if it has no class for text alone."""
     config = transformers.AutoConfig.from_pretrained(
         source, revision=revision, trust_remote_code=False
     )
-    if (
-        type(config) not in transformers.MODEL_FOR_CAUSAL_LM_MAPPING
-        and type(config) in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
+    sees = (
+        type(config) in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
         and not config.is_encoder_decoder
-    ):
+    )
+    if images and not sees:
+        raise gridnav.GridnavError(
+            f"{source} reads only text. Leave out image=true, or choose a vision model, such as "
+            "HuggingFaceTB/SmolVLM-256M-Instruct"
+        )
+    if sees and (images or type(config) not in transformers.MODEL_FOR_CAUSAL_LM_MAPPING):
         return transformers.AutoModelForImageTextToText
     return transformers.AutoModelForCausalLM
+
+
+def _processor(source: str, revision: str | None) -> Any:
+    processor = transformers.AutoProcessor.from_pretrained(
+        source, revision=revision, trust_remote_code=False
+    )
+    if not hasattr(processor, "image_processor"):
+        raise gridnav.GridnavError(f"{source} has no image processor, which image=true needs")
+    processor.chat_template = processor.chat_template or processor.tokenizer.chat_template
+    return processor
 
 
 def _adapt(model: Any, adapter: str, revision: str | None, trainable: bool) -> Any:

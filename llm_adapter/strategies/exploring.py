@@ -9,7 +9,7 @@ import gridnav
 from llm_adapter.backends.backend import Reply, Request
 from llm_adapter.options import AgentOptions
 from llm_adapter.replies.tool_calls import parse_position
-from llm_adapter.strategies.strategy import Steps, Strategy
+from llm_adapter.strategies.strategy import Calls, Steps, Strategy
 
 
 class Call(NamedTuple):
@@ -71,6 +71,17 @@ class Exploring(Strategy):
             name: self.say(name) for name in ("look_tool", "move_tool")
         }
 
+    def calls_per_turn(self) -> tuple[int, int]:
+        return 0, self._max_calls
+
+    def _call_range(self, turns: tuple[int, int], each: tuple[int, int]) -> Calls:
+        return Calls(1, self._max_calls, self._max_calls)  # one turn can use up every call
+
+    @classmethod
+    def _shows_observation(cls, setting: gridnav.Setting) -> bool:
+        """Only if it shows more than `look` lists."""
+        return setting.view == "full" or setting.view_radius > 0 or setting.num_agents > 1
+
     def play(self, turn: gridnav.Turn) -> Steps:
         places: gridnav.Places = turn.observation
         self._see(turn)
@@ -121,10 +132,7 @@ class Exploring(Strategy):
         self.conversation.begin_turn(self.say("turn", feedback=feedback, **where))
 
     def _view(self, places: gridnav.Places) -> str:
-        """The observation's text, if it shows more than `look` lists."""
-        setting = self.briefing.setting
-        wider = setting.view == "full" or setting.view_radius or setting.num_agents > 1
-        return places.text if wider else ""
+        return places.text if self._shows_observation(self.briefing.setting) else ""
 
     def _move(self, call: Call, turn: gridnav.Turn) -> gridnav.Decision:
         places = turn.observation

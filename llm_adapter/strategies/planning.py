@@ -8,8 +8,7 @@ import gridnav
 from llm_adapter.options import AgentOptions
 from llm_adapter.replies.choices import compiled
 from llm_adapter.replies.routes import expand, parse_route
-from llm_adapter.strategies.choosing import SITUATION
-from llm_adapter.strategies.strategy import Steps, Strategy
+from llm_adapter.strategies.strategy import SITUATION, Calls, Steps, Strategy
 
 
 class Plan(Strategy):
@@ -18,7 +17,12 @@ class Plan(Strategy):
     With `replan`, it asks for another when a step fails or the route ends.
     """
 
-    defaults: ClassVar[Mapping[str, Any]] = {**Strategy.defaults, "replan": False}
+    defaults: ClassVar[Mapping[str, Any]] = {
+        "history": 5,
+        "hint": False,
+        "origin": 0,
+        "replan": False,
+    }
     wording: ClassVar[Mapping[str, str]] = {
         **Strategy.wording,
         "system": "{instructions}\n\nPlan all your actions at once; they are then played in "
@@ -35,6 +39,12 @@ class Plan(Strategy):
         super().__init__(options, briefing)
         self._route: deque[str] = deque()
         self._has_planned = False
+
+    def calls_per_turn(self) -> tuple[int, int]:
+        return 0, 1
+
+    def _call_range(self, turns: tuple[int, int], each: tuple[int, int]) -> Calls:
+        return super()._call_range(turns, each)._replace(fewest=1)
 
     def play(self, turn: gridnav.Turn) -> Steps:
         if self.options.replan and (turn.feedback or self.complaint):

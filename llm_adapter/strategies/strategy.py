@@ -1,14 +1,16 @@
 """What all strategies share: their wording, and the form of a turn."""
 
+import dataclasses
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Mapping
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import gridnav
 from llm_adapter.backends.backend import Reply, Request
 from llm_adapter.conversation import Conversation
 from llm_adapter.options import AgentOptions
+from llm_adapter.replies.actions import read_action
 from llm_adapter.surroundings import Surroundings
 
 # A turn yields each call that it needs and is sent the reply, so the policy can batch the calls.
@@ -16,20 +18,61 @@ Steps = Generator[Request, Reply, gridnav.Decision]
 
 _PLACEHOLDER = re.compile(r"\{([A-Za-z_]\w*)\}")
 
+# Without the quotes, small models copy the picture out instead of answering.
+SITUATION = '{feedback}\nChoose your next action.\n\nObservation: """\n{observation}\n"""\n\n'
+QUESTION = "Which action do you take? Answer with exactly one of: {choices}"
+
+
+class Calls(NamedTuple):
+    """The fewest and most calls of an episode, and the most earlier ones that a prompt holds."""
+
+    fewest: int
+    most: int
+    remembered: int
+
 
 class Strategy(ABC):
-    """One seat's dialogue with a model during one episode."""
+    """How a model is asked for its moves. An instance is one seat's dialogue in one episode.
 
+    Write `play` as a generator: it yields each `Request`, is sent the `Reply`, and returns the
+    `gridnav.Decision`. The policy makes the calls, so they are batched, journalled and capped.
+
+    Attributes:
+        options: The agent's options, and those that the class declares in `Options`.
+        briefing: The rules, the turn limit and the seat's seed.
+        conversation: The messages so far. `add(role, text)` and `add_reply(reply)` extend it.
+
+    Example:
+        class Plain(llm_adapter.Strategy):
+            def play(self, turn):
+                self.show(turn)
+                reply = yield self.request()
+                return self.decide(turn, reply)
+    """
+
+    Options: ClassVar[type[gridnav.Options]] = gridnav.Options
+    """The strategy's own options, which a spec then takes beside the agent's."""
     encoding: ClassVar[Literal["text", "places"]] = "text"
-    defaults: ClassVar[Mapping[str, Any]] = {"history": 5, "hint": False, "origin": 0}
-    """The options that depend on the strategy and that this one takes, with their defaults."""
+    defaults: ClassVar[Mapping[str, Any]] = {
+        "history": 5,
+        "hint": False,
+        "origin": 0,
+        "notes": None,
+        "compact": None,
+    }
+    """The agent's options that depend on the strategy and that this one takes, with defaults."""
     wording: ClassVar[Mapping[str, str]] = {
+        "system": "{instructions}\n\nEach turn, reply with one of the actions and nothing else.",
+        "turn": SITUATION + QUESTION,
         "hint": "Hint: search as A* does. Try first the unvisited positions that are nearest to "
         "the goal, and go back when you reach a dead end.",
         "unusable": "Your last reply held no valid action, so the turn was lost.",
         "cut_off": "Your last reply was too long and was cut off, so the turn was lost.",
     }
-    """Every text that it sends, by the name under which `prompts` replaces it."""
+    """Every text that it sends, by the name under which `prompts` replaces it.
+
+    A subclass needs to list only the texts that it changes or adds.
+    """
 
     def __init__(self, options: AgentOptions, briefing: gridnav.Briefing) -> None:
         self.options, self.briefing = options, briefing
@@ -45,27 +88,47 @@ class Strategy(ABC):
     @classmethod
     def settle(cls, options: AgentOptions) -> AgentOptions:
         """The options with this strategy's defaults and wording. Raises if they don't fit it."""
+        defaults = {"history": 5, **cls.defaults}
+        wording: dict[str, str] = {}
+        for base in reversed(cls.__mro__):
+            wording |= vars(base).get("wording", {})
         for name in ("max_calls", "replan", "notes", "compact"):
-            if getattr(options, name) is not None and name not in cls.defaults:
+            if getattr(options, name) is not None and name not in defaults:
                 raise gridnav.GridnavError(f"the strategy {options.strategy} takes no {name}")
         for name, text in options.prompts.items():
-            if name not in cls.wording:
+            if name not in wording:
                 raise gridnav.GridnavError(
                     f"prompts: {options.strategy} has no prompt {name!r:.80}; "
-                    f"choose from {', '.join(sorted(cls.wording))}"
+                    f"choose from {', '.join(sorted(wording))}"
                 )
-            known = _PLACEHOLDER.findall(cls.wording[name])
+            known = _PLACEHOLDER.findall(wording[name])
             if unknown := sorted(set(_PLACEHOLDER.findall(text)) - set(known)):
                 raise gridnav.GridnavError(
                     f"prompts.{name}: unknown placeholder {{{unknown[0]:.80}}}; it takes "
                     + (", ".join(f"{{{one}}}" for one in dict.fromkeys(known)) or "none")
                 )
-        unset = {key: value for key, value in cls.defaults.items() if getattr(options, key) is None}
-        return options.model_copy(update=unset | {"prompts": {**cls.wording, **options.prompts}})
+        unset = {key: value for key, value in defaults.items() if getattr(options, key) is None}
+        return options.model_copy(update=unset | {"prompts": {**wording, **options.prompts}})
 
     @abstractmethod
     def play(self, turn: gridnav.Turn) -> Steps:
-        """Decide one turn."""
+        """Decide one turn, by yielding requests."""
+
+    def calls_per_turn(self) -> tuple[int, int] | None:
+        """The fewest and the most calls of a turn, for a dry run.
+
+        With None, a dry run counts the calls that the first turn makes when every reply is empty.
+        """
+        return None
+
+    def _call_range(self, turns: tuple[int, int], each: tuple[int, int]) -> Calls:
+        """From the range of an episode's turns, and that of a turn's calls."""
+        kept = self.options.history if isinstance(self.options.history, int) else turns[1]
+        return Calls(each[0] * turns[0], each[1] * turns[1], max(0, each[1] * (kept + 1) - 1))
+
+    @classmethod
+    def _shows_observation(cls, setting: gridnav.Setting) -> bool:
+        return True
 
     def finish(self, turn: gridnav.Turn) -> None:  # noqa: B027
         """See the final observation."""
@@ -80,10 +143,16 @@ class Strategy(ABC):
         return text.strip()
 
     def request(self, **fields: Any) -> Request:
-        """A call with the conversation so far."""
+        """A call with the conversation so far. `fields` set those of the `Request`.
+
+        Two calls are independent samples, even if their messages are the same.
+        """
+        return Request(**{"messages": self.conversation.prompt(), **fields})
+
+    def _numbered(self, request: Request) -> Request:
         self._requests += 1
         seed = self.briefing.seed << 32 | self._requests
-        return Request(messages=self.conversation.prompt(), seed=seed, **fields)
+        return dataclasses.replace(request, number=self._requests, seed=seed)
 
     def show(self, turn: gridnav.Turn, feedback: str = "") -> None:
         """Begin a turn by telling the model what went wrong, what it sees and what it may do."""
@@ -95,6 +164,16 @@ class Strategy(ABC):
             seen = self.surroundings.observe(seen)
         text = self.say("turn", feedback=feedback, observation=seen, choices=choices)
         self.conversation.add("user", text)
+
+    def read(self, turn: gridnav.Turn, reply: Reply) -> str | None:
+        """The choice that a reply gives, or None. A reply that was cut off is read strictly."""
+        return read_action(reply.text, turn.choices, finished=reply.ending == "finished")
+
+    def decide(self, turn: gridnav.Turn, reply: Reply) -> gridnav.Decision:
+        """Add a reply to the conversation, and play its choice or else lose the turn."""
+        self.conversation.add_reply(reply)
+        choice = self.read(turn, reply)
+        return self.fail(reply) if choice is None else gridnav.Decision(choice)
 
     def fail(self, reply: Reply) -> gridnav.Decision:
         """Lose the turn to a reply that can't be used. The next prompt will say so."""

@@ -73,7 +73,7 @@ def surface():
     models = {"env": EnvOptions, "compare config": Comparison, "run.json": Header}
     models |= {"episodes.jsonl": Record, "weights.json": Description}
     models |= {
-        "hf": agents.LocalAgentOptions,
+        "hf": agents._Local,
         "openai": agents._Server,
         "from_function": agents._Function,
     }

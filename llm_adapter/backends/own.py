@@ -1,0 +1,67 @@
+"""A user's back end, with its replies checked and its source noted."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gridnav
+from llm_adapter import own_code
+from llm_adapter.backends.backend import Backend, Reply, Request
+
+_COUNTS = ("input_tokens", "output_tokens", "cached_tokens", "reasoning_tokens")
+
+
+class OwnBackend(Backend):
+    """Passes each call on. A crash or a bad reply gives an error that names the user's class."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend, self._source = backend, own_code.digest_of(backend)
+        self._what = f"the back end {own_code.name_of(backend)}"
+        self.batch_size, self.concurrency = backend.batch_size, backend.concurrency
+
+    def load(self) -> None:
+        with own_code.naming(self._what):
+            self._backend.load()
+
+    def describe(self) -> dict[str, Any]:
+        with own_code.naming(self._what):
+            about = {"policy": type(self._backend).__name__, **self._backend.describe()}
+        return ({"source": self._source} if self._source else {}) | about
+
+    def complete(self, requests: Sequence[Request]) -> list[Reply]:
+        with own_code.naming(self._what):
+            replies = self._backend.complete(requests)
+        if not isinstance(replies, list | tuple) or len(replies) != len(requests):
+            raise gridnav.GridnavError(
+                f"{self._what} must return a list with one reply for each request, "
+                f"not {replies!r:.200}"
+            )
+        for reply in replies:
+            if not _is_sound(reply):
+                raise gridnav.GridnavError(
+                    f"{self._what} must give llm_adapter.Reply objects, with text, whole numbers "
+                    f"of tokens, and an ending of finished, cut_off or overflow; not {reply!r:.300}"
+                )
+        return list(replies)
+
+    def as_sent(self, request: Request) -> dict[str, Any]:
+        return self._backend.as_sent(request)
+
+    def reply_limit(self) -> int | None:
+        return self._backend.reply_limit()
+
+    def status(self) -> str:
+        return self._backend.status()
+
+    def close(self) -> None:
+        self._backend.close()
+
+
+def _is_sound(reply: object) -> bool:
+    if not isinstance(reply, Reply):
+        return False
+    counts = [getattr(reply, name) for name in _COUNTS]
+    return (
+        isinstance(reply.text, str)
+        and reply.ending in ("finished", "cut_off", "overflow")
+        and all(count is None or (isinstance(count, int) and count >= 0) for count in counts)
+    )
