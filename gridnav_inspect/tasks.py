@@ -1,0 +1,176 @@
+"""Inspect's tasks. gridnav's own runner plays and scores each sample, with Inspect's model."""
+
+import functools
+import logging
+import statistics
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import anyio
+import anyio.lowlevel
+import anyio.to_thread
+from inspect_ai import Task, task
+from inspect_ai.dataset import MemoryDataset, Sample
+from inspect_ai.model import get_model
+from inspect_ai.scorer import Score, Scorer, Target, mean, scorer, stderr
+from inspect_ai.solver import Generate, Solver, TaskState, solver
+
+import gridnav
+import llm_adapter
+from gridnav_inspect.backend import InspectBackend, to_inspect
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+_TWINS_OPTIONS = {"seed", "split", "generator", "moves"}
+_MAZE_OPTIONS = _TWINS_OPTIONS | {
+    *("mazes", "max_turns", "view", "view_radius", "placement", "extra_passage_frac"),
+    *("num_agents", "collisions"),
+}
+_PLAYED = "gridnav:episodes"  # the key under which a sample's store holds its episodes' metrics
+
+
+def _named_gridnav(function: _Function) -> _Function:
+    """Inspect prefixes a name with its function's package, and users know this one as gridnav."""
+    function.__module__ = "gridnav"
+    return function
+
+
+@task
+@_named_gridnav
+def maze(tier: str | int | None = None, episodes: int | None = None, **options: Any) -> Task:
+    """Play the mazes of `gridnav compare`. Each is a sample.
+
+    Args:
+        tier: `easy`, `medium`, `hard` (the default), or a size.
+        episodes: How many mazes. The default is 200.
+        options: Those of `gridnav.MazeTask`, such as `view`, and those of a strategy, such as
+            `strategy`, `history` and `image`.
+
+    Example:
+        inspect eval gridnav/maze --model ollama/llama3.1 -T tier=easy -T strategy=react1
+    """
+    given = {key: options.pop(key) for key in _MAZE_OPTIONS & options.keys()}
+    suite = gridnav.MazeTask(tier, episodes=episodes, **given)
+    samples = [Sample(input=str(one)) for one in suite.mazes]
+    return _task(suite, samples, options, maze_scores())
+
+
+@task
+@_named_gridnav
+def twins(tier: str | int = "hard", depth: int = 7, pairs: int = 50, **options: Any) -> Task:
+    """Play the twins of `gridnav probe`, at one depth. Each pair is a sample.
+
+    Args:
+        tier: `easy`, `medium`, `hard`, or a size.
+        depth: How many tiles away the moved wall is.
+        pairs: How many pairs.
+        options: `seed`, `split`, `generator` and `moves`, and those of a strategy.
+
+    Example:
+        inspect eval gridnav/twins --model ollama/llama3.1 -T depth=3 -T image=true
+    """
+    given = {key: options.pop(key) for key in _TWINS_OPTIONS & options.keys()}
+    suite = gridnav.TwinsTask(tier, depth=depth, pairs=pairs, **given)
+    samples = [Sample(input="\n\n".join(map(str, pair.mazes))) for pair in suite.pairs]
+    return _task(suite, samples, options, twins_scores())
+
+
+def _task(suite: gridnav.Task, samples: list[Sample], options: dict[str, Any], by: Scorer) -> Task:
+    """A sample's `input` is its picture, for the viewer. No model is sent that."""
+    llm_adapter.from_function(str, **options).check(suite.setting)  # a mistake is told once, now
+    if suite.notice:
+        logging.getLogger(__name__).warning(suite.notice)
+    size = len(suite) // len(samples)
+    for number, sample in enumerate(samples):
+        sample.id, sample.metadata = number + 1, {"first_episode": number * size}
+    dataset = MemoryDataset(samples, name=suite.tier)
+    return Task(dataset, solver=play(suite, size, options), scorer=by, metadata=suite.describe())
+
+
+class _Part(gridnav.Task):
+    """The episodes of a suite that make one sample."""
+
+    def __init__(self, suite: gridnav.Task, indices: range) -> None:
+        self.tier, self.seed, self.setting = suite.tier, suite.seed, suite.setting
+        self._suite, self._indices = suite, indices
+
+    def __len__(self) -> int:
+        return len(self._indices)
+
+    def describe(self) -> dict[str, Any]:
+        return self._suite.describe()
+
+    def seed_number(self, index: int) -> int:
+        return self._suite.seed_number(self._indices[index])
+
+    def start(self, index: int, policies: Sequence[gridnav.Policy]) -> gridnav.Episode:
+        return self._suite.start(self._indices[index], policies)
+
+
+@solver
+@_named_gridnav
+def play(suite: gridnav.Task, size: int, options: dict[str, Any]) -> Solver:
+    """Play a sample's `size` episodes, in a thread of their own."""
+
+    async def solve(state: TaskState, generate: Generate) -> TaskState:
+        backend, first = InspectBackend(get_model()), state.metadata["first_episode"]
+        policy = llm_adapter.from_backend(backend, **options)
+        playing = functools.partial(
+            gridnav.evaluate, policy, _Part(suite, range(first, first + size))
+        )
+        # With a limiter of its own, only Inspect's settings cap the samples in play.
+        run = await anyio.to_thread.run_sync(playing, limiter=anyio.CapacityLimiter(1))
+        if backend.raised:
+            await anyio.lowlevel.checkpoint()  # a time limit or Ctrl-C goes on as a cancellation
+            raise backend.raised
+        if not run.complete:
+            raise gridnav.ServiceError(next(one.error for one in run.records if one.error))
+        state.store.set(_PLAYED, [_scores(metrics) for metrics in run.metrics])
+        seats = (seat for index in range(size) for seat in run.transcript(index) or ())
+        state.messages = [to_inspect(one) for seat in seats for turn in seat for one in turn]
+        state.output = backend.output or state.output
+        return state
+
+    return solve
+
+
+def _scores(metrics: dict[str, float]) -> dict[str, float]:
+    """Without the tokens and the cost, which Inspect counts."""
+    return {
+        name: value for name, value in metrics.items() if "tokens" not in name and name != "cost"
+    }
+
+
+def _score(state: TaskState, **of_episodes: Callable[[list[dict[str, float]]], float]) -> Score:
+    """A sample that one of Inspect's limits stopped has failed, and is counted apart too."""
+    episodes = state.store.get(_PLAYED)
+    values = {name: float(of(episodes)) if episodes else 0.0 for name, of in of_episodes.items()}
+    return Score(value=values | {"stopped": float(not episodes)}, metadata={"episodes": episodes})
+
+
+def _mean_of(name: str) -> Callable[[list[dict[str, float]]], float]:
+    return lambda episodes: statistics.fmean(episode[name] for episode in episodes)
+
+
+@scorer(metrics={"*": [mean(), stderr()]})
+@_named_gridnav
+def maze_scores() -> Scorer:
+    """gridnav's scores of a maze."""
+
+    async def score(state: TaskState, target: Target) -> Score:
+        names = ("score", "reached_goal", "path_efficiency", "optimal")
+        return _score(state, **{name: _mean_of(name) for name in names})
+
+    return score
+
+
+@scorer(metrics={"*": [mean(), stderr()]})
+@_named_gridnav
+def twins_scores() -> Scorer:
+    """Whether both first moves of a pair were right, and the share that were."""
+
+    async def score(state: TaskState, target: Target) -> Score:
+        right = _mean_of("score")
+        return _score(state, both_right=lambda pair: right(pair) == 1, score=right)
+
+    return score
