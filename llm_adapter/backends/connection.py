@@ -9,8 +9,10 @@ import math
 import os
 import threading
 import time
+import urllib.request
 from collections.abc import Coroutine
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from urllib.parse import urlsplit
 
 import gridnav
 
@@ -139,6 +141,20 @@ class Connection:
         if self._key and (is_error or len(self._key) >= _SHORTEST_REAL_KEY):
             return text.replace(self._key, "***")
         return text
+
+
+def proxy_note(url: str) -> str:
+    """Words for an error if the environment sends requests for `url` through a proxy, or none."""
+    parts, proxies = urlsplit(url), urllib.request.getproxies()
+    proxy = proxies.get(parts.scheme) or proxies.get("all")
+    names = (parts.netloc, parts.hostname or "")
+    if not proxy or any(map(urllib.request.proxy_bypass, names)):
+        return ""
+    address = proxy.rpartition("@")[2].rpartition("//")[2].rstrip("/")  # without its login
+    return (
+        f"The request went through the proxy {address}, which the environment names, so it may "
+        f"never have reached the server. To go there directly, add {parts.hostname} to NO_PROXY"
+    )
 
 
 @functools.cache

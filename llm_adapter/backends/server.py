@@ -15,7 +15,7 @@ from pydantic import Field, JsonValue, field_validator
 import gridnav
 from llm_adapter.backends.backend import Backend, Reply, Request
 from llm_adapter.backends.completions import read_response
-from llm_adapter.backends.connection import Connection
+from llm_adapter.backends.connection import Connection, proxy_note
 from llm_adapter.backends.faults import Complaint, Fault, rule_for
 from llm_adapter.backends.keys import ADVICE, read_key
 from llm_adapter.backends.retries import Retries
@@ -151,7 +151,7 @@ class ServerBackend(Backend):
             response = connection.post(body)
             if response.status is None:
                 fault = Fault.ABANDONED if response.stalled or seems_down else Fault.BUSY
-                message = f"no answer from {url}: {response.body}"
+                message, advice = f"no answer from {url}: {response.body}", ""
             else:
                 self._has_answered, seems_down = True, False
                 reply, complaint = read_response(response.status, response.body)
@@ -166,7 +166,8 @@ class ServerBackend(Backend):
                         continue
                 fault, advice = rule.fault, rule.advice.format(model=self._model)
                 message = f"{url} answered {complaint.status}: {complaint.text}"
-                message = f"{message.rstrip('.')}. {advice}" if advice else message
+            for remark in filter(None, (proxy_note(url), advice)):
+                message = f"{message.rstrip('.')}. {remark}"
             if fault is Fault.MISTAKE:
                 raise gridnav.GridnavError(message)
             if not self._retries.wait(fault, retried[fault], response.retry_after, connection.wait):
