@@ -16,6 +16,7 @@ _NOT_FOR_TRL = (
     *("save_strategy", "eval_strategy", "save_only_model", "use_vllm", "pad_to_multiple_of"),
     *("packing", "padding_free", "max_length", "dataset_kwargs", "max_completion_length"),
     *("top_k", "min_p", "repetition_penalty", "generation_kwargs", "chat_template_kwargs"),
+    *("deepspeed", "fsdp"),
 )
 _NOT_FOR_AGENT = ("adapter", "device", "rank", "temperature", "top_p", "seed")
 

@@ -12,6 +12,7 @@ from llm_adapter.finetune.config import TuningConfig
 from llm_adapter.finetune.grpo import grpo_trainer
 from llm_adapter.finetune.sft import sft_trainer
 from llm_adapter.finetune.student import Student
+from llm_adapter.finetune.support import check_supported
 from llm_adapter.policy import LanguagePolicy
 
 _LIBRARIES = ("gridnav", "trl", "peft", "transformers", "torch")
@@ -21,6 +22,7 @@ def train(config: TuningConfig, out: Path, *, resume: bool = False, command: str
     """Train, validate and checkpoint until the config's steps are done. Returns the best."""
     run = training_run(out)
     run.check(config, resume=resume)  # before the model loads
+    check_supported(config)
     tasks = config.validation_tasks()
     if config.threads:
         torch.set_num_threads(config.threads)
