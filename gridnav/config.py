@@ -1,5 +1,6 @@
 """Validated options, and the TOML files and presets that hold them."""
 
+import contextlib
 import difflib
 import tomllib
 from collections.abc import Mapping
@@ -75,7 +76,10 @@ def unknown(what: str, name: str, known: list[str]) -> str:
 
 
 def read_config(name: str | Path) -> dict[str, Any]:
-    """The contents of a TOML file, or of the shipped preset with that name."""
+    """The contents of a TOML file, or of the shipped preset with that name.
+
+    A file of `mazes` that isn't in the working folder is looked for beside the config.
+    """
     presets = {path.stem: path for path in sorted(PRESETS.glob("*.toml"))}
     path = Path(name)
     if not path.is_file() and path.parent in (Path(), Path("configs")):
@@ -87,6 +91,19 @@ def read_config(name: str | Path) -> dict[str, Any]:
     if path.stat().st_size > MAX_CONFIG_BYTES:
         raise GridnavError(f"{name} is over {MAX_CONFIG_BYTES:,} bytes, too large for a config")
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError, RecursionError) as error:
         raise GridnavError(f"{name} can't be read as TOML in UTF-8: {error}") from None
+    for table in (values, values.get("env")):
+        if isinstance(table, dict) and "mazes" in table:
+            table["mazes"] = _beside(path, table["mazes"])
+    return values
+
+
+def _beside(config: Path, files: Any) -> Any:
+    if isinstance(files, list):
+        return [_beside(config, file) for file in files]
+    with contextlib.suppress(TypeError, OSError):  # whoever reads it says what is wrong
+        if files and not Path(files).exists() and (config.parent / files).exists():
+            return str(config.parent.resolve() / files)
+    return files

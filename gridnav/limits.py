@@ -2,7 +2,7 @@
 
 MAX_CELLS_A_SIDE = 512
 MAX_TILES_A_SIDE = 2 * MAX_CELLS_A_SIDE + 1
-MAX_AGENTS = 255  # an agent's rank is one byte of the tensor
+MAX_AGENTS = 1024
 MAX_EPISODES = 1_000_000
 MAX_ENVS = 2**20
 MAX_TURNS = 10_000_000

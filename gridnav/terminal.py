@@ -1,6 +1,8 @@
 """What every command does at the terminal."""
 
 import contextlib
+import io
+import os
 import sys
 import unicodedata
 from collections.abc import Iterator
@@ -18,11 +20,27 @@ def printable(text: str) -> str:
     )
 
 
+def write_any_text() -> None:
+    """Have output be UTF-8 in a file or a pipe, and escape what a terminal can't show."""
+    for stream in (sys.__stdout__, sys.__stderr__):
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = None if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
+
+
 @contextlib.contextmanager
 def exit_on_error() -> Iterator[None]:
-    """End a command with one message: status 2 for a mistake, 1 for an outage, 130 for Ctrl-C."""
+    """End a command with one message: status 2 for a mistake, 1 for an outage, 130 for Ctrl-C.
+
+    If whatever reads its output has stopped, as `head` does, it ends quietly with status 141.
+    """
     try:
         yield
+        sys.stdout.flush()
+    except BrokenPipeError:
+        with contextlib.suppress(OSError):  # Python flushes again as it ends
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
     except (GridnavError, ServiceError) as error:
         print(f"Error: {printable(str(error))}", file=sys.stderr)
         sys.exit(2 if isinstance(error, GridnavError) else 1)

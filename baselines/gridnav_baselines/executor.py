@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import itertools
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -14,7 +15,11 @@ _RETRIES = 5
 
 @contextlib.contextmanager
 def ray_executor(address: str) -> Iterator[Callable[..., Iterator[Any]]]:
-    """An `executor` for `gridnav.evaluate`. Work that dies with its worker is done again."""
+    """An `executor` for `gridnav.evaluate`. Work that dies with its worker is done again.
+
+    Args:
+        address: `HOST:PORT`, `ray://HOST:PORT`, `local`, or `auto` for `RAY_ADDRESS` if set.
+    """
     with running_ray(address):
         yield _map
 
@@ -22,13 +27,18 @@ def ray_executor(address: str) -> Iterator[Callable[..., Iterator[Any]]]:
 def _map(function: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
     import ray
 
-    job = ray.remote(max_retries=_RETRIES)(_call)
+    on_gpu = getattr(function, "needs_gpu", False)
+    if on_gpu and not ray.cluster_resources().get("GPU"):  # a request would wait for ever
+        logging.getLogger(__name__).warning("The Ray cluster has no GPU for this agent to use.")
+        on_gpu = False
+    job = ray.remote(max_retries=_RETRIES, num_gpus=int(on_gpu))(_call)
     shared = ray.put(ray.cloudpickle.dumps(function))
     waiting = iter(items)
     running: list[Any] = []
     try:
         while True:
-            room = 2 * max(1, int(ray.cluster_resources().get("CPU", 1))) - len(running)
+            workers = int(ray.cluster_resources().get("GPU" if on_gpu else "CPU", 1))
+            room = 2 * max(1, workers) - len(running)
             running += [
                 job.remote(shared, item) for item in itertools.islice(waiting, max(0, room))
             ]

@@ -10,6 +10,8 @@ from typing import Any
 
 import gridnav
 
+_CLIENT_PORT = 10001  # Ray Client's default
+
 
 def guard_ray() -> None:
     """Keep any Ray node that this process starts from contacting other machines.
@@ -49,19 +51,23 @@ def start_ray(address: str | None = None, **options: Any) -> None:
 
     if ray.is_initialized():
         return
-    address = address or os.environ.get("RAY_ADDRESS") or "local"
+    if not address or address == "auto":  # as in ray.init, the variable comes before a search
+        address = os.environ.get("RAY_ADDRESS") or address or "local"
     if address == "local":
         options = {"include_dashboard": False, **options}
-    if address == "local" or address.startswith(("127.", "localhost:")):
+    if address == "local" or address.startswith(("127.", "localhost:", "[::1]:")):
         stay_on_loopback()
     hook = {"worker_process_setup_hook": f"{__name__}.set_up_worker"}
     options["runtime_env"] = hook | options.get("runtime_env", {})
     try:
         if ":" in address:  # Ray would go on trying for many minutes
             where = urllib.parse.urlsplit(address if "//" in address else f"//{address}")
-            socket.create_connection((where.hostname, where.port or 0), timeout=10).close()
+            if where.scheme in ("http", "https"):
+                raise ValueError("that is a dashboard's address, for `ray job`; give HOST:PORT")
+            port = where.port or (_CLIENT_PORT if where.scheme == "ray" else 0)
+            socket.create_connection((where.hostname, port), timeout=10).close()
         elif address not in ("local", "auto"):
-            raise ValueError("an address is HOST:PORT, auto or local")
+            raise ValueError("an address is HOST:PORT, ray://HOST:PORT, auto or local")
         ray.init(address, **{"logging_level": logging.ERROR, **options})
     except (OSError, ValueError) as error:
         raise gridnav.GridnavError(f"can't reach Ray at {address}: {error}") from None

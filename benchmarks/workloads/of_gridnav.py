@@ -9,7 +9,7 @@ import numpy as np
 from timing import main, parallel_env_rate, rate, single_env_rate
 
 import gridnav
-from gridnav.maze.generator import GENERATORS, generate
+from gridnav.maze.generator import GENERATORS
 from gridnav.maze.recipe import Dealer, Recipe
 
 ENVS = 1024
@@ -44,9 +44,9 @@ def threads() -> list[float]:
 
 def generation(generator: str = "backtracker") -> float:
     recipe = Recipe.parse({"maze_sizes": "6", "split": "all", "generator": generator})
-    blueprints = Dealer(recipe).blueprints
+    dealer = Dealer(recipe)
     key, draws = np.uint64(0), itertools.count()
-    return rate(lambda: len([generate(blueprints, key, next(draws)) for _ in range(1000)]))
+    return rate(lambda: len([dealer.draw(key, next(draws)) for _ in range(1000)]))
 
 
 def generators() -> dict[str, tuple[float, float]]:

@@ -4,17 +4,21 @@ import itertools
 import math
 import random
 from collections.abc import Iterator
+from typing import cast
 
 import numpy as np
 
 from gridnav.agents.policy import Briefing
-from gridnav.agents.spacetime import GONE, distance_maps, plan_in_order, wall_off
+from gridnav.agents.spacetime import distance_maps, plan_in_order, wall_off
 from gridnav.agents.walker import Walker, pick
 from gridnav.agents.wall_map import WallMap
-from gridnav.envs.tensor import AGENT, GOAL, OTHER_GOALS, OTHERS, RANK
-from gridnav.maze.kernel import Array, kernel
-from gridnav.maze.moves import STAY, UNREACHABLE, Position, open_moves
+from gridnav.envs.options import Setting
+from gridnav.envs.survey import GONE, Crowd, Survey
+from gridnav.errors import GridnavError
+from gridnav.maze.kernel import Array
+from gridnav.maze.moves import STAY, UNREACHABLE, Position
 
+_MOST_AGENTS = 255
 _ORDERS = 24  # every order of four agents
 _PATIENCE = 3  # an agent that has failed to move so many times in a row is taken to be stuck
 
@@ -40,21 +44,30 @@ class Cooperative(Walker):
         self._tried = (GONE, GONE), (GONE, GONE)  # its last move, from and to
         self._backing = False
 
-    def move(self, tensor: Array, here: Position) -> int | None:
+    @staticmethod
+    def check(setting: Setting) -> None:
+        if setting.num_agents > _MOST_AGENTS:
+            raise GridnavError(f"cooperative plans for at most {_MOST_AGENTS} agents; use pibt")
+
+    def move(self, survey: Survey) -> int | None:
         self._turn += 1
-        self._map = self._map or WallMap(tensor.shape, self.setting.moves)
-        news = self._map.update(tensor)
-        me, positions, goals = _survey(tensor.reshape(-1, tensor.shape[2]), len(self._plan))
+        self.tell(f"turn {self._turn:,}")
+        news, known = self._turn == 1, survey.walls
+        if self.setting.view == "local":
+            self._map = self._map or WallMap(survey.shape, self.setting.moves)
+            news, known = self._map._take(known, survey.corner), self._map.tensor
+        here, me, crowd = survey.here, survey.seat, cast(Crowd, survey.crowd)
+        positions = crowd.positions
         planned, arriving = self._plan[:, 1], self._plan[:, 2] == GONE
         astray = (positions != planned) & (positions != GONE) & (planned != GONE)
         self._stalls = np.where(positions == self._last, self._stalls + astray, 0)
         self._last = positions
         if news or (positions != np.where(arriving, GONE, planned)).any():
-            self._plan = self._replan(self._map.tensor, me, positions, goals, astray.any())
+            self._plan = self._replan(known, me, crowd, bool(astray.any()))
         else:
             self._plan = self._plan[:, 1:]
-        ways = open_moves(tensor, here)
-        target = divmod(int(self._plan[me, 1]), tensor.shape[1])
+        ways = survey.ways()
+        target = divmod(int(self._plan[me, 1]), survey.shape[1])
         if self.setting.view == "local":
             target = self._give_way(here, list(ways.values())) or target
             self._tried = here, target
@@ -76,22 +89,25 @@ class Cooperative(Walker):
         self._backing = len(onward) == 1
         return self.pick(onward)
 
-    def _replan(
-        self, known: Array, me: int, positions: Array, goals: Array, surprised: bool
-    ) -> Array:
+    def _replan(self, known: Array, me: int, crowd: Crowd, surprised: bool) -> Array:
         """A plan for all who are in sight. It goes round those who are stuck, if there is a way."""
         walls, width = known.reshape(-1, known.shape[2]), known.shape[1]
+        positions, goals = crowd.positions, crowd.goals
         movers, stuck = positions != GONE, self._stalls >= _PATIENCE
         stuck[me] = False
         if stuck.any():
             closed = wall_off(walls, width, positions[stuck])
             if distance_maps(closed, width, goals[[me]])[0, positions[me]] != UNREACHABLE:
                 walls, movers = closed, movers & ~stuck
-        steps = distance_maps(walls, width, goals[movers])
-        paths = self._best_paths(walls, width, positions[movers], steps, surprised)
-        plan = np.full((len(positions), paths.shape[1] + 1), GONE)
-        plan[movers, :-1] = paths
-        return plan
+
+        def plan_for_the_movers() -> Array:
+            steps = distance_maps(walls, width, goals[movers])
+            paths = self._best_paths(walls, width, positions[movers], steps, surprised)
+            plan = np.full((len(positions), paths.shape[1] + 1), GONE)
+            plan[movers, :-1] = paths
+            return plan
+
+        return crowd.once((movers.tobytes(), surprised), plan_for_the_movers)
 
     def _best_paths(
         self, walls: Array, width: int, starts: Array, steps: Array, surprised: bool
@@ -105,6 +121,7 @@ class Cooperative(Walker):
         tried: list[tuple[tuple[int, float], Array]] = []
         shut_out: list[int] = []
         for order in itertools.islice(self._orders(shortest, shut_out, surprised), _ORDERS):
+            self.tell(f"turn {self._turn:,}: planning, order {len(tried) + 1} of {_ORDERS}")
             paths = plan_in_order(walls, width, starts, steps, np.array(order))
             turns = (paths != GONE).sum(axis=1) - 1
             found = turns > 0
@@ -132,22 +149,3 @@ class Cooperative(Walker):
             else:
                 order = list(dict.fromkeys([pick(common, order), *order]))
             yield order
-
-
-@kernel
-def _survey(tensor: Array, agents: int) -> tuple[int, Array, Array]:
-    """The agent's own number, and each agent's position and goal; GONE where not seen."""
-    positions, goals = np.full(agents, GONE), np.full(agents, GONE)
-    here = goal = 0
-    for position in range(len(tensor)):
-        if tensor[position, AGENT]:
-            here = position
-        if tensor[position, GOAL]:
-            goal = position
-        if agents > 1 and tensor[position, OTHERS]:
-            positions[tensor[position, OTHERS] - 1] = position
-        if agents > 1 and tensor[position, OTHER_GOALS]:
-            goals[tensor[position, OTHER_GOALS] - 1] = position
-    me = int(tensor[here, RANK]) - 1 if agents > 1 else 0
-    positions[me], goals[me] = here, goal
-    return me, positions, goals

@@ -8,10 +8,9 @@ from pydantic import Field
 from gridnav.agents.policy import Briefing
 from gridnav.agents.walker import Walker, WalkerPolicy
 from gridnav.config import Options
-from gridnav.envs.tensor import GOAL, VISIBLE, locate
+from gridnav.envs.survey import Survey
 from gridnav.limits import MAX_TURNS
-from gridnav.maze.kernel import Array
-from gridnav.maze.moves import TILES_A_MOVE, Position, manhattan, open_moves
+from gridnav.maze.moves import TILES_A_MOVE, Position, manhattan
 
 
 class Lookahead(Walker):
@@ -26,24 +25,24 @@ class Lookahead(Walker):
         self._steps = -(-depth // TILES_A_MOVE[self.setting.moves])
         self._moves: dict[Position, int | None] = {}  # saves searching again, and changes no move
 
-    def move(self, tensor: Array, here: Position) -> int | None:
-        if here not in self._moves:
-            self._moves[here] = self._search(tensor, here)
-        return self._moves[here]
+    def move(self, survey: Survey) -> int | None:
+        if survey.here not in self._moves:
+            self._moves[survey.here] = self._search(survey)
+        return self._moves[survey.here]
 
-    def _search(self, tensor: Array, here: Position) -> int | None:
-        goal = locate(tensor, GOAL)
-        first_moves = {there: action for action, there in open_moves(tensor, here).items()}
+    def _search(self, survey: Survey) -> int | None:
+        here, goal = survey.here, survey.goal
+        first_moves = {there: action for action, there in survey.ways().items()}
         layer, unseen = list(first_moves), []
         for _ in range(self._steps - 1):
             if goal in first_moves or not layer:
                 break
             last, layer = layer, []
             for position in last:
-                if not tensor[position][VISIBLE]:
+                if not survey.sees(position):
                     unseen.append(position)
                     continue
-                for there in open_moves(tensor, position).values():
+                for there in survey.ways(position).values():
                     if there not in first_moves and there != here:
                         first_moves[there] = first_moves[position]
                         layer.append(there)

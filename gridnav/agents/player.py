@@ -3,6 +3,8 @@
 import dataclasses
 from typing import Any
 
+import numpy as np
+
 from gridnav.agents.policy import Briefing, Decision, Policy, Turn, decide
 from gridnav.envs.engine import ILLEGAL, LEAVE
 from gridnav.envs.instructions import COLLIDED, HIT_WALL, instructions
@@ -30,14 +32,16 @@ def maze_instructions(policy: Policy, setting: Setting, max_turns: int) -> str:
     return instructions(setting, policy.text_style, max_turns, team=team, legend=legend)
 
 
+def choices_of(policy: Policy, setting: Setting) -> tuple[str, ...]:
+    """The moves, and STAY for a policy that knows of its team."""
+    return ACTIONS if policy.team_aware and setting.num_agents > 1 else MOVES
+
+
 def present(policy: Policy, setting: Setting, tensor: Array) -> tuple[Any, tuple[str, ...]]:
     """The observation as this policy reads it, and its choices."""
-    choices: tuple[str, ...] = MOVES
-    if tensor.shape[2] > SOLO_CHANNELS:
-        if policy.team_aware and setting.num_agents > 1:
-            choices = ACTIONS
-        else:
-            tensor = tensor[..., :SOLO_CHANNELS].copy()
+    choices = choices_of(policy, setting) if tensor.shape[2] > SOLO_CHANNELS else MOVES
+    if tensor.shape[2] > SOLO_CHANNELS and choices is MOVES:
+        tensor = tensor[..., :SOLO_CHANNELS].astype(np.uint8)
     if policy.encoding is None:
         return None, choices
     seen = encode(tensor, policy.encoding, setting, policy.text_style)

@@ -81,6 +81,8 @@ class Policy(ABC):
     """Whether it calls a language model, so that a spent budget must keep it from playing."""
     lacks_price = False
     """Whether it spends tokens of unknown cost, so that a cap on cost can't be kept."""
+    needs_gpu = False
+    """Whether a cluster should give it a GPU. It is read after `load`."""
     _origin: dict[str, str] | None = None  # the factory that made it, if a `py:` spec named one
 
     def check(self, setting: Setting) -> None:

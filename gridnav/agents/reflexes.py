@@ -4,9 +4,8 @@ from collections import Counter
 
 from gridnav.agents.policy import Briefing
 from gridnav.agents.walker import Walker
-from gridnav.envs.tensor import GOAL
-from gridnav.maze.kernel import Array
-from gridnav.maze.moves import DOWN, LEFT, RIGHT, UP, Position, open_moves
+from gridnav.envs.survey import Survey
+from gridnav.maze.moves import DOWN, LEFT, RIGHT, UP, Position
 
 _CLOCKWISE = (UP, RIGHT, DOWN, LEFT)
 
@@ -19,10 +18,10 @@ class WallFollower(Walker):
         self._heading: int | None = None  # an index of _CLOCKWISE; None until it meets a wall
         self._last: Position | None = None
 
-    def move(self, tensor: Array, here: Position) -> int | None:
-        blocked = tensor[here].tolist()
+    def move(self, survey: Survey) -> int | None:
+        here, ways = survey.here, survey.ways()
         if self._heading is None:
-            walls = [side for side in range(4) if blocked[_CLOCKWISE[side]]]
+            walls = [side for side in range(4) if _CLOCKWISE[side] not in ways]
             if not walls:
                 return UP
             self._heading = walls[0] - 1
@@ -30,15 +29,15 @@ class WallFollower(Walker):
             self._last = here
             self._heading += 1
             for _ in range(3):
-                self._heading -= blocked[_CLOCKWISE[self._heading % 4]]
+                self._heading -= _CLOCKWISE[self._heading % 4] not in ways
         return _CLOCKWISE[self._heading % 4]
 
 
 class RandomOpen(Walker):
     """Takes any open move."""
 
-    def move(self, tensor: Array, here: Position) -> int | None:
-        return self.pick(list(open_moves(tensor, here)))
+    def move(self, survey: Survey) -> int | None:
+        return self.pick(list(survey.ways()))
 
 
 class NoTurningBack(Walker):
@@ -48,10 +47,10 @@ class NoTurningBack(Walker):
         super().__init__(briefing)
         self._trail: list[Position] = []
 
-    def move(self, tensor: Array, here: Position) -> int | None:
-        if self._trail[-1:] != [here]:
-            self._trail = [*self._trail[-1:], here]
-        ways = open_moves(tensor, here)
+    def move(self, survey: Survey) -> int | None:
+        if self._trail[-1:] != [survey.here]:
+            self._trail = [*self._trail[-1:], survey.here]
+        ways = survey.ways()
         return self.pick([way for way in ways if ways[way] not in self._trail] or list(ways))
 
 
@@ -62,10 +61,10 @@ class LeastVisited(Walker):
         super().__init__(briefing)
         self._visits: Counter[Position] = Counter()
 
-    def move(self, tensor: Array, here: Position) -> int | None:
-        self._visits[here] += 1
+    def move(self, survey: Survey) -> int | None:
+        self._visits[survey.here] += 1
         counts = {
-            action: -1 if tensor[there][GOAL] else self._visits[there]
-            for action, there in open_moves(tensor, here).items()
+            action: -1 if there == survey.goal else self._visits[there]
+            for action, there in survey.ways().items()
         }
         return self.pick([action for action in counts if counts[action] == min(counts.values())])

@@ -6,7 +6,7 @@ from abc import abstractmethod
 from gridnav.agents.policy import Briefing
 from gridnav.agents.walker import Walker
 from gridnav.agents.wall_map import WallMap
-from gridnav.envs.tensor import GOAL, locate
+from gridnav.envs.survey import Survey
 from gridnav.maze.kernel import Array
 from gridnav.maze.moves import Position, manhattan, open_moves, shortest_route
 
@@ -21,14 +21,15 @@ class _Planner(Walker):
         self._map: WallMap | None = None
         self._route: Route = {}
 
-    def move(self, tensor: Array, here: Position) -> int | None:
+    def move(self, survey: Survey) -> int | None:
+        here, walls = survey.here, survey.walls
         if self.setting.view == "local":
-            self._map = self._map or WallMap(tensor.shape, self.setting.moves)
-            news, tensor = self._map.update(tensor), self._map.tensor
-            if news and any(tensor[place][action] for place, action in self._route.items()):
+            self._map = self._map or WallMap(survey.shape, self.setting.moves)
+            news, walls = self._map._take(walls, survey.corner), self._map.tensor
+            if news and any(walls[place][action] for place, action in self._route.items()):
                 self._route = {}
         if here not in self._route:
-            self._route = self.search(tensor, here, locate(tensor, GOAL))
+            self._route = self.search(walls, here, survey.goal)
         return self._route.get(here)
 
     @staticmethod
@@ -78,13 +79,12 @@ class DepthFirst(Walker):
         super().__init__(briefing)
         self._came_from: dict[Position, Position | None] = {}
         self._last: Position | None = None
-        self._goal: Position | None = None
 
-    def move(self, tensor: Array, here: Position) -> int | None:
-        goal = self._goal = self._goal or locate(tensor, GOAL)
+    def move(self, survey: Survey) -> int | None:
+        here, goal = survey.here, survey.goal
         back = self._came_from.setdefault(here, self._last)
         self._last = here
-        ways = open_moves(tensor, here)
+        ways = survey.ways()
         new = [action for action in ways if ways[action] not in self._came_from]
         if new:
             return min(new, key=lambda action: manhattan(ways[action], goal))

@@ -6,10 +6,10 @@ turn from now until it arrives, and then GONE. An agent with no path is GONE thr
 
 import numpy as np
 
+from gridnav.envs.survey import GONE
 from gridnav.maze.kernel import Array, kernel
 from gridnav.maze.moves import OPPOSITE, STAY, UNREACHABLE, fill_distances, move
 
-GONE = -1
 _NONE = -1  # the end of a linked list
 # Both linked lists have rows of (turn, position, next in the list, parent). A booking's position
 # is the one that its agent came from.

@@ -9,6 +9,7 @@ from typing import Any
 from gridnav.agents.cooperative import Cooperative
 from gridnav.agents.lookahead import Lookahead, LookaheadOptions, LookaheadPolicy
 from gridnav.agents.own import import_policy
+from gridnav.agents.pibt import Pibt
 from gridnav.agents.policy import Policy
 from gridnav.agents.reflexes import LeastVisited, NoTurningBack, RandomOpen, WallFollower
 from gridnav.agents.search import AStar, BreadthFirst, DepthFirst
@@ -24,6 +25,7 @@ _WALKERS: dict[str, type[Walker]] = {
     "dfs": DepthFirst,
     "wall-follower": WallFollower,
     "cooperative": Cooperative,
+    "pibt": Pibt,
     "random-open": RandomOpen,
     "no-turning-back": NoTurningBack,
     "least-visited": LeastVisited,

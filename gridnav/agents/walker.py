@@ -3,15 +3,16 @@
 import functools
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from gridnav.agents.policy import Briefing, Decision, Policy, Turn
-from gridnav.envs.tensor import AGENT, locate
-from gridnav.maze.kernel import Array
-from gridnav.maze.moves import ACTIONS, Position
+from gridnav.envs.options import Setting
+from gridnav.envs.survey import Survey, read_survey
+from gridnav.maze.moves import ACTIONS
 
 _Item = TypeVar("_Item")
+_SLOW_CROWD = 32  # from here an episode can take long enough to show its turns
 _choose = functools.lru_cache(Decision)  # finding a decision is quicker than making one
 
 
@@ -22,8 +23,13 @@ class Walker(ABC):
 
     def __init__(self, briefing: Briefing) -> None:
         self.setting = briefing.setting
+        self.tell: Callable[[str], object] = str  # takes a note for the progress bar
         self._seed = briefing.seed
         self._random: random.Random | None = None
+
+    @staticmethod  # noqa: B027
+    def check(setting: Setting) -> None:
+        """Raise a GridnavError if it can't play in this setting."""
 
     def pick(self, items: Sequence[_Item]) -> _Item:
         """One of `items` at random, from this episode's own stream."""
@@ -31,7 +37,7 @@ class Walker(ABC):
         return pick(self._random, items)
 
     @abstractmethod
-    def move(self, tensor: Array, here: Position) -> int | None:
+    def move(self, survey: Survey) -> int | None:
         """The next action, or None to give up."""
 
 
@@ -41,7 +47,7 @@ def pick(stream: random.Random, items: Sequence[_Item]) -> _Item:
 
 
 class WalkerPolicy(Policy):
-    """Plays a kind of Walker."""
+    """Plays a kind of Walker. It takes a tensor, or from the runner the survey of one."""
 
     batch_size = 32
 
@@ -49,21 +55,52 @@ class WalkerPolicy(Policy):
         self.name = name
         self.walker = walker
         self.team_aware = walker.team_aware
+        self._note = ""
+
+    def check(self, setting: Setting) -> None:
+        super().check(setting)
+        self.walker.check(setting)
+
+    def crowd_size(self, setting: Setting) -> int:
+        """How many agents its surveys tell of."""
+        if not self.team_aware:
+            return 0
+        return setting.num_agents if setting.collisions == "block" else 1
+
+    def waiting_note(self) -> str:
+        return self._note
 
     def describe(self) -> dict[str, Any]:
         return {"policy": self.name}
 
     def start(self, briefing: Briefing) -> Walker:
-        return self.walker(briefing)
+        walker = self.walker(briefing)
+        if self.crowd_size(briefing.setting) >= _SLOW_CROWD:
+            walker.tell = functools.partial(setattr, self, "_note")
+        return walker
 
     def act(self, turns: Sequence[Turn]) -> list[Decision]:
-        actions = [walker.move(tensor, locate(tensor, AGENT)) for walker, tensor, _, _ in turns]
+        actions = [
+            walker.move(
+                seen
+                if isinstance(seen, Survey)
+                else read_survey(seen, self.crowd_size(walker.setting))
+            )
+            for walker, seen, _, _ in turns
+        ]
         return [
             Decision(kind="give_up", note="no way is left")
             if action is None
             else _choose(ACTIONS[action])
             for action in actions
         ]
+
+
+def survey_size(policy: Policy, setting: Setting) -> int | None:
+    """The policy's `crowd_size` if a walker alone will read its observation, and else None."""
+    if isinstance(policy, WalkerPolicy) and getattr(policy.act, "__func__", 0) is WalkerPolicy.act:
+        return policy.crowd_size(setting)
+    return None
 
 
 class RandomPolicy(Policy):

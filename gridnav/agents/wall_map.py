@@ -5,7 +5,7 @@ import numpy as np
 from gridnav.envs.tensor import AGENT, GOAL, SOLO_CHANNELS, START, VISIBLE
 from gridnav.maze.kernel import Array, kernel
 from gridnav.maze.maze import Moves
-from gridnav.maze.moves import OFFSETS, OPPOSITE
+from gridnav.maze.moves import OFFSETS, OPPOSITE, Position
 
 
 class WallMap:
@@ -23,23 +23,27 @@ class WallMap:
 
     def update(self, observation: Array) -> bool:
         """Take in an observation, and say whether it showed a position for the first time."""
-        return _merge(self.tensor, observation, self._walls_are_tiles)
+        return self._take(observation, (0, 0))
+
+    def _take(self, part: Array, corner: Position) -> bool:
+        """`update` with the part of an observation that begins at `corner`."""
+        return _merge(self.tensor, np.ascontiguousarray(part), *corner, self._walls_are_tiles)
 
 
 @kernel
-def _merge(known: Array, observation: Array, walls_are_tiles: bool) -> bool:
+def _merge(known: Array, part: Array, top: int, left: int, walls_are_tiles: bool) -> bool:
     height, width, _ = known.shape
     news = False
-    for row in range(height):
-        for col in range(width):
+    for row in range(top, top + part.shape[0]):
+        for col in range(left, left + part.shape[1]):
             for channel in (AGENT, GOAL, START):
-                known[row, col, channel] = observation[row, col, channel]
-            if known[row, col, VISIBLE] or not observation[row, col, VISIBLE]:
+                known[row, col, channel] = part[row - top, col - left, channel]
+            if known[row, col, VISIBLE] or not part[row - top, col - left, VISIBLE]:
                 continue
             known[row, col, VISIBLE] = news = True
-            on_floor = observation[row, col, :4].sum() < 4
+            on_floor = part[row - top, col - left, :4].sum() < 4
             for action in range(4):
-                if observation[row, col, action]:
+                if part[row - top, col - left, action]:
                     _block(known, row, col, action)
                     next_row, next_col = row + OFFSETS[action][0], col + OFFSETS[action][1]
                     inside = 0 <= next_row < height and 0 <= next_col < width

@@ -10,11 +10,12 @@ from gridnav.cli.play import play
 from gridnav.cli.report import report
 from gridnav.cli.train import train
 from gridnav.cli.watch import watch
-from gridnav.terminal import exit_on_error
+from gridnav.terminal import exit_on_error, write_any_text
 
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        write_any_text()
         with exit_on_error():
             return super().invoke(ctx)
 

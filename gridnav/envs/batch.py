@@ -45,6 +45,7 @@ def report(seats: Array, results: Results, first: int, last: int) -> None:
 def step_on_threads(
     arrays: engine.Arrays,
     blueprints: Array,
+    varied: bool | None,
     actions: Array,
     observations: Array,
     masks: Array,
@@ -59,5 +60,5 @@ def step_on_threads(
         share = int(np.int64(thread))  # unsigned, it would make floats of the sums below
         first, last = len(games) * share // threads, len(games) * (share + 1) // threads
         own = rules, games, seats, scenery, distance
-        engine.step(own, blueprints, actions, observations, masks, first, last)
+        engine.step(own, blueprints, varied, actions, observations, masks, first, last)
         report(seats, (numbers, flags, optimal_steps), first, last)

@@ -30,7 +30,8 @@ def _record(**fields: tuple[str, ...]) -> np.dtype[np.void]:
 
 RULES = _record(
     float64=tuple(Reward.model_fields),
-    int64=("stride", "view_radius", "max_turns"),  # max_turns is 0 for each maze's default
+    # max_turns is 0 for each maze's default. time_limit can only shorten an episode.
+    int64=("stride", "view_radius", "max_turns", "time_limit"),
     bool=("local", "blocking"),
 )
 GAME = _record(
@@ -66,7 +67,7 @@ def load(state: State, index: int, tiles: Array, ends: Array, max_turns: int) ->
     rules, game, scenery = state.rules[0], state.games[index], state.scenery[index]
     stride, width = rules.stride, scenery.shape[1]
     game.height, game.width = tiles.shape[0] // stride, tiles.shape[1] // stride
-    game.max_turns = rules.max_turns or max_turns
+    game.max_turns = min(rules.max_turns or max_turns, rules.time_limit)
     game.turn, game.over = 0, False
     for row in range(scenery.shape[0]):
         for col in range(width):
@@ -87,17 +88,6 @@ def load(state: State, index: int, tiles: Array, ends: Array, max_turns: int) ->
         seat.terminated = seat.truncated = seat.hit_wall = seat.collided = False
         seat.active = True
         _score(seat, width)
-
-
-@kernel
-def deal(state: State, blueprints: Array, first: int, last: int) -> None:
-    """Give each game that is over the next maze of its stream."""
-    for index in range(first, last):
-        game = state.games[index]
-        if game.over:
-            choice, tiles, ends = generate(blueprints, game.key, game.draws)
-            game.draws += 1
-            load(state, index, tiles, ends, blueprints[choice].max_turns)
 
 
 @kernel
@@ -172,16 +162,18 @@ def _score(seat: np.record, width: int) -> None:
 
 
 @kernel
-def paint(state: State, observations: Array, masks: Array, first: int, last: int) -> None:
-    """Write each agent's observation, and its action mask."""
+def paint(
+    state: State, observations: Array, masks: Array, first: int, last: int, first_seat: int
+) -> None:
+    """Write the observations and action masks of as many seats as fit, from `first_seat` on."""
     rules, seats = state.rules[0], state.seats
     games, height, width, channels = state.scenery.shape
     size = height * width * channels
     scenery = state.scenery.reshape(games, size)
-    out = observations.reshape(games, seats.shape[1], size)
+    out = observations.reshape(games, masks.shape[1], size)
     for index in range(first, last):
-        for number in range(seats.shape[1]):
-            seat = seats[index, number]
+        for number in range(masks.shape[1]):
+            seat, own_rank = seats[index, first_seat + number], first_seat + number + 1
             for byte in range(size):
                 out[index, number, byte] = scenery[index, byte]
             if rules.local:
@@ -194,12 +186,12 @@ def paint(state: State, observations: Array, masks: Array, first: int, last: int
                 masks[index, number, action] = action >= STAY or scenery[index, here + action] == 0
             if channels == SOLO_CHANNELS:
                 continue
-            out[index, number, here + RANK] = number + 1
+            out[index, number, here + RANK] = own_rank
             for rank in range(1, seats.shape[1] + 1):
                 other = seats[index, rank - 1]
                 there = other.position * channels
                 in_maze = other.active or other.truncated
-                if rank != number + 1 and in_maze and out[index, number, there + VISIBLE]:
+                if rank != own_rank and in_maze and out[index, number, there + VISIBLE]:
                     out[index, number, there + OTHERS] = rank
                     out[index, number, other.goal * channels + OTHER_GOALS] = rank
 
@@ -225,13 +217,14 @@ def play(arrays: Arrays, actions: Array, observations: Array, masks: Array) -> N
     state = State(*arrays)
     first = int(np.int64(0))  # a plain 0 would compile both kernels again, for that constant
     advance(state, actions, first, len(masks))
-    paint(state, observations, masks, first, len(masks))
+    paint(state, observations, masks, first, len(masks), first)
 
 
 @kernel
 def step(
     arrays: Arrays,
     blueprints: Array,
+    varied: bool | None,
     actions: Array,
     observations: Array,
     masks: Array,
@@ -242,9 +235,12 @@ def step(
     state = State(*arrays)
     begin = first
     for index in range(first, last):
-        if state.games[index].over:
+        game = state.games[index]
+        if game.over:
             advance(state, actions, begin, index)
-            deal(state, blueprints, index, index + 1)
+            choice, tiles, ends = generate(blueprints, game.key, game.draws, varied)
+            game.draws += 1
+            load(state, index, tiles, ends, blueprints[choice].max_turns)
             begin = index + 1
     advance(state, actions, begin, last)
-    paint(state, observations, masks, first, last)
+    paint(state, observations, masks, first, last, int(np.int64(0)))

@@ -11,7 +11,7 @@ from gridnav.errors import GridnavError
 from gridnav.limits import MAX_TILES_A_SIDE, MAX_TURNS
 from gridnav.maze.formats import read_mazes
 from gridnav.maze.generator import TILE_GENERATORS
-from gridnav.maze.maze import Maze, Moves, default_max_turns
+from gridnav.maze.maze import Maze, Moves, default_max_turns, in_teams
 from gridnav.maze.recipe import Recipe, Size
 
 View = Literal["full", "local"]
@@ -90,6 +90,8 @@ class EnvOptions(Recipe):
     def _seat_the_given_mazes(self) -> Self:
         if self.mazes and "num_agents" not in self.model_fields_set:
             vars(self)["num_agents"] = len(self.mazes[0].starts)
+        elif self.num_agents > 1:
+            vars(self)["mazes"] = in_teams(self.mazes, self.num_agents)
         return self
 
     @model_validator(mode="after")

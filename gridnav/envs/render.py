@@ -24,13 +24,15 @@ def check_render_mode(mode: str | None) -> str | None:
     return mode
 
 
-def render(mode: str | None, maze: Maze, agents: Mapping[int, Position]) -> str | Array | None:
+def render(
+    mode: str | None, maze: Maze, agents: Mapping[int, Position], frame: tuple[int, int]
+) -> str | Array | None:
     """What an env's `render` gives. `human` prints the picture, so it needs no display."""
     if mode == "human":
         print(picture(maze, agents), end="\n\n")
     if mode == "ansi":
         return picture(maze, agents)
-    return image(maze, agents) if mode == "rgb_array" else None
+    return image(maze, agents, frame) if mode == "rgb_array" else None
 
 
 def picture(maze: Maze, agents: Mapping[int, Position]) -> str:
@@ -41,10 +43,17 @@ def picture(maze: Maze, agents: Mapping[int, Position]) -> str:
     return "\n".join(map("".join, rows))
 
 
-def image(maze: Maze, agents: Mapping[int, Position]) -> Array:
-    """RGB pixels. Each agent has a colour: pale on its start, a ring on its goal, and a disc."""
-    scale = int(np.clip(1024 // max(maze.walls.shape), 2, 24))
-    tiles = np.where(maze.walls[..., None], _WALL, _FLOOR).astype(np.uint8)
+def image(
+    maze: Maze, agents: Mapping[int, Position], frame: tuple[int, int] | None = None
+) -> Array:
+    """RGB pixels. Each agent has a colour: pale on its start, a ring on its goal, and a disc.
+
+    A maze with fewer tiles than `frame` is padded with wall at the bottom and right.
+    """
+    walls = np.ones(frame or maze.walls.shape, bool)
+    walls[: maze.walls.shape[0], : maze.walls.shape[1]] = maze.walls
+    scale = int(np.clip(1024 // max(walls.shape), 2, 24))
+    tiles = np.where(walls[..., None], _WALL, _FLOOR).astype(np.uint8)
     pixels = tiles.repeat(scale, axis=0).repeat(scale, axis=1)
     across = np.abs(np.arange(scale) - (scale - 1) / 2) / scale
     radius = np.hypot(across[:, None], across)

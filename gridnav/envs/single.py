@@ -5,9 +5,10 @@ from typing import Any
 
 import gymnasium
 from gymnasium import spaces
+from gymnasium.vector import VectorEnv
 
 from gridnav.envs.engine import LEAVE
-from gridnav.envs.render import RENDER_FPS, RENDER_MODES, check_render_mode, render
+from gridnav.envs.render import RENDER_FPS, RENDER_MODES, check_render_mode
 from gridnav.envs.world import EnvWorld, OneGame
 from gridnav.errors import GridnavError
 from gridnav.maze.kernel import Array
@@ -30,6 +31,23 @@ def check_action(action: Any, count: int) -> int:
     return number
 
 
+class Seeding:
+    """Ties an env's stream of mazes to Gymnasium's `np_random`."""
+
+    def __init__(self) -> None:
+        self._generator: object = None
+
+    def seed(self, env: gymnasium.Env[Any, Any] | VectorEnv[Any, Any, Any]) -> int | None:
+        """A seed for the stream, if the env has another `np_random` than at the last call.
+
+        It is the seed that made the generator, or a draw from one that the user has set.
+        """
+        if env.np_random is self._generator:
+            return None
+        self._generator, seed = env.np_random, env.np_random_seed
+        return int(env.np_random.integers(2**63)) if seed is None or seed < 0 else seed
+
+
 class MazeEnv(OneGame, gymnasium.Env[Array, int]):
     """One agent finds its way through a new maze in each episode.
 
@@ -45,6 +63,7 @@ class MazeEnv(OneGame, gymnasium.Env[Array, int]):
     def __init__(self, *, render_mode: str | None = None, **options: Any) -> None:
         self.render_mode = check_render_mode(render_mode)
         self._world = EnvWorld(options)
+        self._seeding = Seeding()
         self._ended = True
         self._optimal_steps = 0
         self.setting = self._world.setting
@@ -56,7 +75,7 @@ class MazeEnv(OneGame, gymnasium.Env[Array, int]):
     ) -> tuple[Array, dict[str, Any]]:
         super().reset(seed=seed)
         self._ended = True
-        if seed is not None:
+        if (seed := self._seeding.seed(self)) is not None:
             self._world.seed(0, seed)
         self._world.reset(0, options)
         self._ended = False
@@ -83,4 +102,4 @@ class MazeEnv(OneGame, gymnasium.Env[Array, int]):
         return observations[0, 0], info
 
     def render(self) -> Any:
-        return render(self.render_mode, self.maze, self._world.agent_tiles(0))
+        return self._world.render(self.render_mode)

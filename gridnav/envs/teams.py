@@ -1,5 +1,6 @@
 """The PettingZoo envs."""
 
+import copy
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,9 +11,10 @@ from pettingzoo import AECEnv, ParallelEnv
 from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
-from gridnav.envs.render import RENDER_FPS, RENDER_MODES, check_render_mode, render
+from gridnav.envs.render import RENDER_FPS, RENDER_MODES, check_render_mode
 from gridnav.envs.single import check_action
-from gridnav.envs.text import TextStyle, describe, text_space
+from gridnav.envs.text import TextStyle, describe
+from gridnav.envs.text_space import text_space
 from gridnav.envs.world import EnvWorld, OneGame
 from gridnav.errors import GridnavError
 from gridnav.maze.kernel import Array
@@ -32,9 +34,11 @@ class MazeParallelEnv(OneGame, ParallelEnv[str, Any, Any]):
     Actions: 0 to 4 are UP, DOWN, LEFT, RIGHT and STAY. A wall hit or a collision costs the turn.
     Observations: uint8 (height, width, 11): a single agent's channels, then the other agents,
         their goals, and the agent's own rank. With `text`, the text made from that.
+        With more than 255 agents it is uint16.
     Rewards: by default, each agent's own score on reaching its goal.
     End: its goal terminates an agent, which leaves; `max_turns` truncates all who are left.
-    Arguments: see docs/teams.md. `text` is True or a TextStyle.
+    Arguments: see docs/teams.md. `text` is True or a TextStyle. With `end_together`, an agent that
+        has left the maze stays in `agents` to the end, as a vector env needs.
     """
 
     metadata = {  # noqa: RUF012
@@ -45,25 +49,29 @@ class MazeParallelEnv(OneGame, ParallelEnv[str, Any, Any]):
     }
 
     def __init__(
-        self, *, text: bool | TextStyle = False, render_mode: str | None = None, **options: Any
+        self,
+        *,
+        text: bool | TextStyle = False,
+        end_together: bool = False,
+        render_mode: str | None = None,
+        **options: Any,
     ) -> None:
         self.render_mode = check_render_mode(render_mode)
         defaults = {} if options.get("mazes") else {"maze_sizes": "hard", "num_agents": 4}
         world = self._world = EnvWorld(defaults | options, team=True)
         self.setting = world.setting
+        self._end_together = end_together
         self._style = TextStyle() if text is True else text or None
         self._seats = {f"agent_{seat}": seat for seat in range(world.options.num_agents)}
         self.possible_agents = list(self._seats)
         self.agents: list[str] = []
-        # Each agent gets its own spaces, since each space has its own random stream.
-        self.observation_spaces = {
-            agent: text_space(self.setting, self._style) if self._style else world.new_space()
-            for agent in self._seats
-        }
+        # Each agent's spaces have their own random streams. The bounds are large, and are shared.
+        space = text_space(self.setting, self._style) if self._style else world.new_space()
+        self.observation_spaces = {agent: copy.copy(space) for agent in self._seats}
         self.action_spaces = {agent: spaces.Discrete(world.num_actions) for agent in self._seats}
-        high = np.ones((*world.shape, 6), np.uint8)
+        high = np.ones((*world.shape, 6), world.dtype)
         high[..., 4:] = len(self._seats)
-        self.state_space = spaces.Box(np.zeros_like(high), high, dtype=np.uint8)
+        self.state_space = spaces.Box(np.zeros_like(high), high, dtype=world.dtype)
         self._optimal_steps: list[int] = []
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
@@ -95,9 +103,13 @@ class MazeParallelEnv(OneGame, ParallelEnv[str, Any, Any]):
         for agent in agents:
             chosen[seats[agent]] = check_action(actions[agent], world.num_actions)
         world.actions[0] = chosen
+        if self._end_together:
+            world.rewards[~world.active] = 0
         observations, infos = self._show(*world.step())
         (paid,), (arrived,) = world.rewards.tolist(), world.terminated.tolist()
         (late,) = world.truncated.tolist()
+        if self._end_together and world.active.any():
+            arrived = late = [False] * len(seats)
         rewards, terminations, truncations, self.agents = {}, {}, {}, []
         for agent in agents:
             seat = seats[agent]
@@ -136,7 +148,7 @@ class MazeParallelEnv(OneGame, ParallelEnv[str, Any, Any]):
 
     def state(self) -> Array:
         """The whole game, whatever the view: four wall channels, then agents and goals by rank."""
-        state = np.zeros(self.state_space.shape, np.uint8)
+        state = np.zeros(self.state_space.shape, self._world.dtype)
         state[..., :4] = self._world.state.scenery[0, ..., :4]
         by_position = state.reshape(-1, state.shape[2])
         for rank, seat in enumerate(self._world.state.seats[0], 1):
@@ -145,7 +157,7 @@ class MazeParallelEnv(OneGame, ParallelEnv[str, Any, Any]):
         return state
 
     def render(self) -> Any:
-        return render(self.render_mode, self.maze, self._world.agent_tiles(0))
+        return self._world.render(self.render_mode)
 
 
 class _TakingTurns(parallel_to_aec_wrapper[str, Any, Any]):

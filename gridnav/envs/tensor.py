@@ -26,11 +26,16 @@ AGENT, GOAL, START, VISIBLE, OTHERS, OTHER_GOALS, RANK = map(int, list(Channel)[
 SOLO_CHANNELS, TEAM_CHANNELS = OTHERS, len(Channel)
 
 
+def tensor_dtype(agents: int) -> type[np.uint8 | np.uint16]:
+    """The type of a tensor's entries: a byte, unless the ranks need more."""
+    return np.uint8 if agents < 256 else np.uint16
+
+
 def tensor_space(shape: tuple[int, int], channels: int, agents: int) -> spaces.Box:
     """The space of observations with this height and width."""
-    high = np.ones((*shape, channels), np.uint8)
+    high = np.ones((*shape, channels), tensor_dtype(agents))
     high[..., SOLO_CHANNELS:] = agents
-    return spaces.Box(np.zeros_like(high), high, dtype=np.uint8)
+    return spaces.Box(np.zeros_like(high), high, dtype=tensor_dtype(agents))
 
 
 def locate(tensor: Array, channel: int) -> Position:

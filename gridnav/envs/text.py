@@ -1,11 +1,9 @@
 """Text made from the tensor alone, so that an LLM and a network hold the same information."""
 
-import string
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 
 from gridnav.envs.options import Encoding, Setting
 from gridnav.envs.tensor import (
@@ -87,20 +85,55 @@ def describe(tensor: Array, moves: Moves, style: TextStyle) -> str:
     tensor = crop(tensor)
     here, goal, start = (locate(tensor, channel) for channel in (AGENT, GOAL, START))
     visible = tensor[..., VISIBLE]
-    drawn = not style.neighbours and np.count_nonzero(visible) > 1
+    drawn = not style.neighbours and int(np.count_nonzero(visible)) > 1
     lines = [draw(tensor, moves, style)] if drawn else []
     lines.append(f"You are at {style.number(here)}.")
     if not drawn:
         lines[-1] += f" The goal is at {style.number(goal)}. You started at {style.number(start)}."
         lines.append(f"The grid has {tensor.shape[0]} rows and {tensor.shape[1]} columns.")
     if style.neighbours:
-        for row, col in np.argwhere(visible).tolist():
-            if ways := open_moves(tensor, (row, col)):
-                listed = ", ".join(str(style.number(way)) for way in ways.values())
-                lines.append(f"From {style.number((row, col))} you can move to {listed}.")
+        lines += filter(None, [_list_neighbours(tensor, style)])
     elif not drawn:
         lines.append(f"Open moves: {', '.join(ACTIONS[way] for way in open_moves(tensor, here))}.")
     return "\n".join(lines + _company(tensor, style, drawn=drawn))
+
+
+def _list_neighbours(tensor: Array, style: TextStyle) -> str:
+    """A line such as `From (1, 1) you can move to (2, 1), (1, 2).` for each position in view."""
+    height, width, _ = tensor.shape
+    rows = [f"({row + style.origin}, " for row in range(height)]
+    cols = [f"{col + style.origin})" for col in range(width)]
+    words = np.array([*rows, *cols, "From ", " you can move to ", ", ", ".\n"], np.bytes_)
+    letters, lengths = words.view(np.uint8).reshape(len(words), -1), np.char.str_len(words)
+    text = _join_neighbours(np.require(tensor, np.uint8, ["C", "W"]), letters, lengths)
+    return str(text[:-1].data, "ascii")
+
+
+@kernel
+def _join_neighbours(tensor: Array, letters: Array, lengths: Array) -> Array:
+    height, width, _ = tensor.shape
+    opening, verb, comma, stop = range(height + width, height + width + 4)
+    longest_line = 16 * letters.shape[1]
+    text, end = np.empty(height * width * longest_line, np.uint8), np.uint64(0)
+    line = np.empty(16, np.uint64)  # the numbers of its words
+    for row in range(height):
+        for col in range(width):
+            count = 3
+            for move in range(4 * tensor[row, col, VISIBLE]):
+                if not tensor[row, col, move]:
+                    line[count] = verb if count == 3 else comma
+                    line[count + 1] = row + OFFSETS[move][0]
+                    line[count + 2] = height + col + OFFSETS[move][1]
+                    count += 3
+            if count == 3:
+                continue
+            line[0], line[1], line[2], line[count] = opening, row, height + col, stop
+            for number in range(count + 1):
+                word, letter = line[number], np.uint64(0)  # unsigned, to spare the index checks
+                while letter < np.uint64(lengths[word]):
+                    text[end] = letters[word, letter]
+                    end, letter = end + np.uint64(1), letter + np.uint64(1)
+    return text[:end]
 
 
 def _company(tensor: Array, style: TextStyle, *, drawn: bool) -> list[str]:
@@ -133,7 +166,7 @@ def draw(tensor: Array, moves: Moves, style: TextStyle) -> str:
 
 def tile_codes(tensor: Array, moves: Moves) -> Array:
     """The character code of each tile that a cropped observation shows: `#`, `.` or `?`."""
-    return _tile_codes(np.require(tensor, np.uint8, "CW"), TILES_A_MOVE[moves])
+    return _tile_codes(np.require(tensor, np.uint8, ["C", "W"]), TILES_A_MOVE[moves])
 
 
 @kernel
@@ -156,10 +189,3 @@ def _tile_codes(tensor: Array, stride: int) -> Array:
                 if 0 <= next_y < height and 0 <= next_x < width:
                     tiles[next_y, next_x] = _WALL if tensor[row, col, move] else _FLOOR
     return tiles
-
-
-def text_space(setting: Setting, style: TextStyle) -> spaces.Text:
-    """A space that holds every text of this setting."""
-    positions = max((height + 1) * (width + 1) for height, width in setting.shapes)
-    longest = 200 + 80 * setting.num_agents + positions * (100 if style.neighbours else 8)
-    return spaces.Text(longest, charset=string.ascii_letters + string.digits + "#.@?(),:- \n")

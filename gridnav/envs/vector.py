@@ -1,5 +1,6 @@
 """The natively vectorised env behind `gymnasium.make_vec`."""
 
+import functools
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from numbers import Integral
@@ -13,11 +14,12 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from gridnav.envs import batch, engine
-from gridnav.envs.render import RENDER_FPS, RENDER_MODES, check_render_mode, render
+from gridnav.envs.render import RENDER_FPS, RENDER_MODES, check_render_mode
 from gridnav.envs.scores import SCORES
+from gridnav.envs.single import Seeding
 from gridnav.envs.world import EnvWorld
 from gridnav.errors import GridnavError
-from gridnav.limits import MAX_ENVS
+from gridnav.limits import MAX_ENVS, MAX_TURNS
 from gridnav.maze.kernel import Array
 
 _Shown = tuple[Array, Array, batch.Results]  # observations, masks and the rest
@@ -29,6 +31,7 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
 
     Env i of `reset(seed=s)` plays what a single env plays from seed s + i. `threads` shares the
     envs among that many threads, or as many as there are cores, and changes no result.
+    `max_episode_steps` truncates episodes as Gymnasium's `TimeLimit` does.
     """
 
     metadata = {  # noqa: RUF012
@@ -38,18 +41,28 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
     }
 
     def __init__(
-        self, num_envs: int = 1, *, threads: int = 1, render_mode: str | None = None, **options: Any
+        self,
+        num_envs: int = 1,
+        *,
+        threads: int = 1,
+        max_episode_steps: int | None = None,
+        render_mode: str | None = None,
+        **options: Any,
     ) -> None:
         for name, count in (("num_envs", num_envs), ("threads", threads)):
             if not isinstance(count, Integral) or not 1 <= count <= MAX_ENVS:
                 raise GridnavError(f"{name} is 1 to {MAX_ENVS:,}, not {count!r:.80}")
+        limit = self._time_limit = None if max_episode_steps == -1 else max_episode_steps
+        if limit is not None and not (isinstance(limit, Integral) and limit >= 1):
+            raise GridnavError(f"max_episode_steps is 1 or more, or -1 for none, not {limit!r:.80}")
         self.num_envs = num_envs
         self.render_mode = check_render_mode(render_mode)
         self._world = EnvWorld(options, games=num_envs)
+        self._world.state.rules["time_limit"] = min(limit or MAX_TURNS, MAX_TURNS)
+        self._seeding = Seeding()
         self.setting = self._world.setting
         self.single_observation_space = self._world.new_space()
         self.single_action_space = spaces.Discrete(self._world.num_actions)
-        self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._cores: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
         self._threads = min(threads, num_envs, self._cores)
@@ -60,6 +73,11 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
         self._everyone = np.ones(num_envs, bool)
         self._started = False
 
+    @functools.cached_property
+    def observation_space(self) -> spaces.Space[Array]:  # type: ignore[override]
+        """Made on first use, since its bounds take four times the memory of the observations."""
+        return batch_space(self.single_observation_space, self.num_envs)
+
     def reset(
         self,
         *,
@@ -68,7 +86,10 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
     ) -> tuple[Array, dict[str, Any]]:
         if isinstance(seed, int | np.integer):
             super().reset(seed=int(seed))
-            seed = range(int(seed), int(seed) + self.num_envs)
+            seed = None
+        first = self._seeding.seed(self)
+        if seed is None and first is not None:
+            seed = range(first, first + self.num_envs)
         seeds = [None] * self.num_envs if seed is None else seed
         chosen = (options or {}).get("reset_mask", np.ones(self.num_envs, bool))
         if len(seeds) != self.num_envs or len(chosen) != self.num_envs:
@@ -90,6 +111,8 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
         observations, masks, results = step()
         observations, info = self._show(observations, masks, results)
         numbers, flags, _ = results
+        if self._time_limit:  # TimeLimit truncates on the last step even if it reached the goal
+            flags[1] |= self._world.state.games["turn"] >= self._time_limit
         if np.count_nonzero(flags):
             info.update(zip(SCORES, numbers[1:], strict=True))
             info.update(dict.fromkeys(_SCORE_MASKS, flags[0] | flags[1]))
@@ -115,7 +138,7 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
     def _step_compiled(self) -> _Shown:
         world, (observations, masks) = self._world, self._world.blank()
         results = batch.blank_results(self.num_envs)
-        arguments = (world.arrays, world.blueprints, world.actions, observations, masks)
+        arguments = world.arrays, world.blueprints, world.varied, world.actions, observations, masks
         if self._threads == 1:
             engine.step(*arguments, 0, self.num_envs)
             batch.report(world.state.seats, results, 0, self.num_envs)
@@ -149,8 +172,4 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
         }
 
     def render(self) -> Any:
-        world = self._world
-        return tuple(
-            render(self.render_mode, world.maze(game), world.agent_tiles(game))
-            for game in range(self.num_envs)
-        )
+        return tuple(self._world.render(self.render_mode, game) for game in range(self.num_envs))

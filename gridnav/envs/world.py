@@ -8,11 +8,12 @@ from gymnasium import spaces
 
 from gridnav.envs import engine
 from gridnav.envs.options import EnvOptions
+from gridnav.envs.render import render
 from gridnav.envs.scores import SCORES
-from gridnav.envs.tensor import SOLO_CHANNELS, TEAM_CHANNELS, tensor_space
+from gridnav.envs.tensor import SOLO_CHANNELS, TEAM_CHANNELS, tensor_dtype, tensor_space
 from gridnav.errors import GridnavError
-from gridnav.limits import MAX_OBSERVATION_BYTES
-from gridnav.maze.generator import BLUEPRINT
+from gridnav.limits import MAX_OBSERVATION_BYTES, MAX_TURNS
+from gridnav.maze.generator import BLUEPRINT, generate
 from gridnav.maze.kernel import Array
 from gridnav.maze.maze import Maze, to_tile
 from gridnav.maze.moves import TILES_A_MOVE, UNREACHABLE, Position
@@ -22,9 +23,10 @@ from gridnav.maze.rng import below, open_draw, stream_key
 NO_BLUEPRINTS = np.empty(0, BLUEPRINT)
 
 
-def check_size(observations: int, shape: tuple[int, int], channels: int) -> None:
+def check_size(agents: int, shape: tuple[int, int], channels: int, games: int = 1) -> None:
     """Raise if so many observations are more than one step may give."""
-    if observations * shape[0] * shape[1] * channels > MAX_OBSERVATION_BYTES:
+    entries = games * agents * shape[0] * shape[1] * channels
+    if entries * np.dtype(tensor_dtype(agents)).itemsize > MAX_OBSERVATION_BYTES:
         raise GridnavError(
             f"one step's observations would pass {MAX_OBSERVATION_BYTES:,} bytes; "
             "use fewer envs or agents, or smaller mazes"
@@ -44,17 +46,19 @@ class World:
         agents, channels = options.num_agents, TEAM_CHANNELS if team else SOLO_CHANNELS
         if agents > 1 and not team:
             raise GridnavError("this env has one agent; for more, use gridnav.parallel_env")
-        check_size(games * agents, shape, channels)
+        check_size(agents, shape, channels, games)
         self.options = options
         self.shape = shape
         self.actions = np.zeros((games, agents), np.int64)
         self._observations_shape = (games, agents, *shape, channels)
+        self.dtype = tensor_dtype(agents)
         self.num_actions = engine.LEAVE + 1 if options.extra_actions else 5 if team else 4
         self._masks_shape = (games, agents, self.num_actions)
         self._loaded: dict[int, Maze] = {}
         rules = (
             *vars(options.reward).values(),
             *(TILES_A_MOVE[options.moves], options.view_radius, options.max_turns or 0),
+            MAX_TURNS,
             *(options.view == "local", options.collisions == "block"),
         )
         self.state = engine.State(
@@ -100,13 +104,24 @@ class World:
 
     def blank(self) -> tuple[Array, Array]:
         """New arrays for observations and masks."""
-        return np.empty(self._observations_shape, np.uint8), np.empty(self._masks_shape, np.int8)
+        return np.empty(self._observations_shape, self.dtype), np.empty(self._masks_shape, np.int8)
 
     def observe(self) -> tuple[Array, Array]:
         """Every agent's observation and action mask."""
         observations, masks = self.blank()
-        engine.paint(self.state, observations, masks, 0, len(masks))
+        engine.paint(self.state, observations, masks, 0, len(masks), 0)
         return observations, masks
+
+    def observe_seat(self, seat: int) -> Array:
+        """One agent's observation, in a world of one game. It shares no memory with another's."""
+        tensor = np.empty(self._observations_shape[2:], self.dtype)
+        masks = np.empty((1, 1, self.num_actions), np.int8)
+        engine.paint(self.state, tensor.reshape(1, 1, *tensor.shape), masks, 0, 1, seat)
+        return tensor
+
+    def advance(self) -> None:
+        """Play `self.actions`, which the caller has checked."""
+        engine.advance(self.state, self.actions, 0, len(self.actions))
 
     def step(self) -> tuple[Array, Array]:
         """Play `self.actions`, which the caller has checked, and observe."""
@@ -134,6 +149,7 @@ class EnvWorld(World):
         self._dealer = dealer = None if parsed.mazes else Dealer(parsed)
         # With none, the engine can't deal, and each new maze comes from `reset`.
         self.blueprints = dealer.blueprints if dealer and dealer.compiled else NO_BLUEPRINTS
+        self.varied = dealer.varied if dealer else None
         if dealer and not dealer.compiled:
             for choice in range(len(dealer.blueprints)):
                 parsed.check_generated(dealer.sample(choice))
@@ -163,8 +179,11 @@ class EnvWorld(World):
             record["draws"] += 1
         if maze is None:
             self._draws_when_loaded.pop(game, None)
-            record["over"] = True
-            engine.deal(self.state, self.blueprints, game, game + 1)
+            choice, tiles, ends = generate(
+                self.blueprints, record["key"], record["draws"], self.varied
+            )
+            record["draws"] += 1
+            engine.load(self.state, game, tiles, ends, self.blueprints["max_turns"].item(choice))
         else:
             self.load(game, maze, limit)
             self._draws_when_loaded[game] = int(record["draws"])
@@ -194,6 +213,12 @@ class EnvWorld(World):
             for agent, seat in enumerate(seats)
             if len(seats) == 1 or not seat["terminated"]
         }
+
+    def render(self, mode: str | None, game: int = 0) -> Any:
+        """One game's frame. All images have the size that the largest maze needs."""
+        height, width = self.shape
+        tiles = (2 * height + 1, 2 * width + 1) if self.options.moves == "cell" else self.shape
+        return render(mode, self.maze(game), self.agent_tiles(game), tiles)
 
 
 class OneGame:

@@ -4,7 +4,8 @@ from typing import Any
 
 import gymnasium
 
-from gridnav.envs.text import TextStyle, describe, text_space
+from gridnav.envs.text import TextStyle, describe
+from gridnav.envs.text_space import text_space
 from gridnav.maze.kernel import Array
 
 

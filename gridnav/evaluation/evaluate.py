@@ -20,7 +20,8 @@ from gridnav.evaluation.runner import Runner
 from gridnav.evaluation.task import Task
 from gridnav.limits import MAX_CONCURRENCY
 
-# Calls a function on each item, anywhere and in any order, and yields the results.
+# Calls a function on each item, anywhere and in any order, and yields the results. The function's
+# `needs_gpu` says whether each call should have a GPU.
 Executor = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
 
 
@@ -86,6 +87,7 @@ def evaluate(
             play = functools.partial(
                 _play_share, policies, task, concurrency, folder and folder.absolute()
             )
+            vars(play)["needs_gpu"] = any(one.needs_gpu for one in policies)
             for played in _play_elsewhere(executor, play, policies, results.missing()):
                 results.keep(played)
                 for policy_in_seat, seated in zip(policies, played[0].seats, strict=False):

@@ -1,11 +1,13 @@
 """One episode while the runner plays it: each seat's memory, and what it has decided."""
 
 import hashlib
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from gridnav.agents.policy import Briefing, Decision, Policy, Turn, Usage
+from gridnav.errors import GridnavError
 from gridnav.evaluation.journal import SeatJournal
 from gridnav.evaluation.records import Record, SeatRecord, Transcript
 from gridnav.evaluation.task import Task
@@ -63,6 +65,10 @@ class Match:
         """What a seat sees now."""
         return Turn(self.seats[number].memory, *self.episode.observe(number))
 
+    def turn_in_play(self, number: int) -> Turn:
+        """What a seat's policy is given now."""
+        return Turn(self.seats[number].memory, *self.episode._observe_in_play(number))
+
     def result(self) -> Played:
         """The record and the transcript, once the episode has ended or failed."""
         seats = [self._seat_record(number, seat) for number, seat in enumerate(self.seats)]
@@ -77,13 +83,23 @@ class Match:
             for seat in self.seats
         ]
 
+    def _outcome(self, number: int) -> dict[str, Any]:
+        outcome = self.episode.outcome(number)
+        for name, value in outcome.get("scores", {}).items():
+            if not (hasattr(value, "__float__") and math.isfinite(value)):
+                raise GridnavError(
+                    f"the task {self._task.setting.game} ({self._task.tier}) gave episode "
+                    f"{self.index} the {name} {value!r:.80}; every score must be a finite number"
+                )
+        return outcome
+
     def _seat_record(self, number: int, seat: Seat) -> SeatRecord:
         decisions = seat.decisions
         usages = [decision.usage for decision in decisions if decision.usage]
         return SeatRecord(
             choices=[decision.choice for decision in decisions],
             kinds=[decision.kind for decision in decisions],
-            outcome={} if self.error else self.episode.outcome(number),
+            outcome={} if self.error else self._outcome(number),
             seconds=round(seat.seconds + seat.journal.replayed_seconds, 6),
             usage=sum(usages, Usage()) if usages else None,
             note=decisions[-1].note if decisions else "",

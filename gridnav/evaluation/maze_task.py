@@ -8,15 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from gridnav.agents.player import ACTION_NUMBERS, feedback, maze_instructions, present
+from gridnav.agents.player import ACTION_NUMBERS, choices_of, feedback, maze_instructions, present
 from gridnav.agents.policy import Decision, Policy
+from gridnav.agents.walker import survey_size
 from gridnav.envs.instructions import COLLIDED, HIT_WALL
 from gridnav.envs.options import EnvOptions, Setting
+from gridnav.envs.survey import Surveyor
 from gridnav.envs.tensor import TEAM_CHANNELS
 from gridnav.envs.world import World, check_size
 from gridnav.errors import GridnavError
 from gridnav.evaluation.task import Episode, Task
-from gridnav.maze.kernel import Array
 from gridnav.maze.maze import Maze
 from gridnav.maze.recipe import Recipe, check_count, suite, tier_name
 from gridnav.maze.rng import check_seed
@@ -136,26 +137,38 @@ class MazeEpisode(Episode):
         self.world = World(options, maze.shape(options.moves), team=len(policies) > 1)
         self.world.load(0, maze, self.max_turns)
         self._setting, self._policies = setting, policies
-        self._tensors = self.world.observe()[0]
-        self._before: Array | None = None
+        self._surveyor = Surveyor(self.world)
+        self._survey_sizes = [survey_size(policy, setting) for policy in policies]
+        self._choices = [choices_of(policy, setting) for policy in policies]
+        # Feedback in words is told from two tensors, so those who read text have theirs kept.
+        readers = (seat for seat in self.active if policies[seat].encoding not in ("tensor", None))
+        self._tensors = {seat: self.world.observe_seat(seat) for seat in readers}
+        self._told: dict[int, str] = {}
 
     def instructions(self, seat: int) -> str:
         return maze_instructions(self._policies[seat], self._setting, self.max_turns)
 
     def observe(self, seat: int) -> tuple[Any, tuple[str, ...], str]:
-        policy, tensor, told = self._policies[seat], self._tensors[0, seat], ""
-        if self._before is not None and policy.encoding not in ("tensor", None):
-            told = feedback(self._before[0, seat], self.world.actions[0, seat], tensor)
-        if len(self._policies) > 1:
-            tensor = tensor.copy()  # a view would carry the other seats' observations with it
-        observation, choices = present(policy, self._setting, tensor)
-        return observation, choices, told
+        policy = self._policies[seat]
+        if policy.encoding is None:
+            return None, self._choices[seat], ""
+        tensor = self._tensors[seat] if seat in self._tensors else self.world.observe_seat(seat)
+        return *present(policy, self._setting, tensor), self._told.get(seat, "")
+
+    def _observe_in_play(self, seat: int) -> tuple[Any, tuple[str, ...], str]:
+        if (agents := self._survey_sizes[seat]) is None:
+            return self.observe(seat)
+        return self._surveyor.survey(seat, agents), self._choices[seat], ""
 
     def step(self, decisions: Mapping[int, Decision]) -> None:
-        world = self.world
+        world, actions = self.world, self.world.actions[0]
         for seat, decision in decisions.items():
-            world.actions[0, seat] = ACTION_NUMBERS[decision.choice or decision.kind]
-        self._before, self._tensors = self._tensors, world.step()[0]
+            actions[seat] = ACTION_NUMBERS[decision.choice or decision.kind]
+        world.advance()
+        self._surveyor.refresh()
+        for seat, before in self._tensors.items():
+            after = self._tensors[seat] = world.observe_seat(seat)
+            self._told[seat] = feedback(before, actions[seat], after)
         self.active = [seat for seat in self.active if world.active.item(seat)]
 
     def turn_range(self, seat: int) -> tuple[int, int]:

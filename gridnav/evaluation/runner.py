@@ -19,6 +19,7 @@ from gridnav.evaluation.task import Task
 from gridnav.limits import MAX_TURNS
 
 _Result = TypeVar("_Result")
+_POSITIONS_AT_ONCE = 2**20  # in one batch, since a network's memory grows with the mazes' area
 _OUTAGES_IN_A_ROW = 20  # after so many, the rest of a run is left for its resumption
 
 
@@ -48,8 +49,10 @@ class Runner:
         self._under_way: dict[int, tuple[int, int]] = {}  # for the pacer
         lanes = max(policy.concurrency for policy in policies)
         seats = Counter(map(id, policies))
+        area = max((height * width for height, width in task.setting.shapes), default=1)
+        self._most_turns = max(1, _POSITIONS_AT_ONCE // area)
         # No more episodes than fill a batch: a large team's observations take much memory.
-        batch = min(math.ceil(policy.batch_size / seats[id(policy)]) for policy in policies)
+        batch = min(math.ceil(self._batch_size(policy) / seats[id(policy)]) for policy in policies)
         self._lanes = (concurrency or lanes) if lanes > 1 else 1
         self._batch = min(batch, concurrency or batch) if lanes == 1 else batch
         self._distinct = list({id(policy): policy for policy in policies}.values())
@@ -61,6 +64,9 @@ class Runner:
         self._lock = threading.Condition(threading.Lock())
         self._stopped = False
         self._outages, self._first_outage = 0, ""  # since the last finished episode
+
+    def _batch_size(self, policy: Policy) -> int:
+        return min(policy.batch_size, self._most_turns)
 
     def play(self, indices: Iterable[int]) -> None:
         """Play these episodes. Whatever stops it, none is kept after it returns."""
@@ -168,8 +174,9 @@ class Runner:
                 for number in match.episode.active
                 if match.seats[number].policy is policy
             ]
-            for first in range(0, len(asked), policy.batch_size):
-                batch = asked[first : first + policy.batch_size]
+            size = self._batch_size(policy)
+            for first in range(0, len(asked), size):
+                batch = asked[first : first + size]
                 batch = [(match, number) for match, number in batch if match.error is None]
                 try:
                     if batch:
@@ -182,7 +189,7 @@ class Runner:
         # A journal checks the caps at each call, so turns that need none, as of a plan, go on.
         if not all(match.seats[number].journal.in_use for match, number in batch):
             self._admit(policy)
-        turns = [match.turn(number) for match, number in batch]
+        turns = [match.turn_in_play(number) for match, number in batch]
         began = time.perf_counter()
         decisions = self._call(policy, decide, policy, turns)
         share = (time.perf_counter() - began) / len(batch)
@@ -201,7 +208,7 @@ class Runner:
             if len(match.episode.active) < len(decisions):
                 for number in decisions.keys() - match.episode.active:
                     seat = match.seats[number]
-                    turn = match.turn(number)
+                    turn = match.turn_in_play(number)
                     seat.last_words = self._call(seat.policy, conclude, seat.policy, turn)
         except ServiceError as error:
             match.error = str(error)

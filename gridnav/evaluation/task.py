@@ -25,6 +25,10 @@ class Episode(ABC):
     def observe(self, seat: int) -> tuple[Any, tuple[str, ...], str]:
         """The seat's observation, its choices, and why its last move failed, if it did."""
 
+    def _observe_in_play(self, seat: int) -> tuple[Any, tuple[str, ...], str]:
+        """`observe`, for the seat's own policy alone, which may take a cheaper form of the same."""
+        return self.observe(seat)
+
     @abstractmethod
     def step(self, decisions: Mapping[int, Decision]) -> None:
         """Play one decision for each active seat, and keep the turn limit."""

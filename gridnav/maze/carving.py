@@ -19,7 +19,7 @@ def carve(walls: Array, generator: int, rows: int, cols: int, counter: Array) ->
     """Write a perfect maze, by one of PERFECT_GENERATORS."""
     walls[:] = 1
     if generator == _BACKTRACKER:
-        _backtracker(walls, rows, cols, counter)
+        backtracker(walls, rows, cols, counter)
     elif generator == _WILSON:
         _wilson(walls, rows, cols, counter)
     else:
@@ -34,8 +34,8 @@ def set_wall(walls: Array, cols: int, cell: int, action: int, standing: int) -> 
 
 
 @kernel
-def _backtracker(walls: Array, rows: int, cols: int, counter: Array) -> None:
-    """A depth-first search from a random cell."""
+def backtracker(walls: Array, rows: int, cols: int, counter: Array) -> None:
+    """A depth-first search from a random cell. All walls must be standing."""
     unvisited = np.zeros((rows + 2, cols + 2), np.uint8)  # the rim spares the bounds checks
     unvisited[1:-1, 1:-1] = 1
     trail = np.empty((rows * cols, 2), np.int32)

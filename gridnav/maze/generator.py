@@ -5,7 +5,13 @@ Shipped weights and stored runs depend on every maze that they give, so digests 
 
 import numpy as np
 
-from gridnav.maze.carving import PERFECT_GENERATORS, carve, draw_tiles, open_extra_passages
+from gridnav.maze.carving import (
+    PERFECT_GENERATORS,
+    backtracker,
+    carve,
+    draw_tiles,
+    open_extra_passages,
+)
 from gridnav.maze.floor_plans import rooms, scatter
 from gridnav.maze.kernel import Array, kernel
 from gridnav.maze.placement import floor_positions, place
@@ -33,28 +39,37 @@ class EmptySplitError(Exception):
 
 
 @kernel
-def generate(blueprints: Array, key: np.uint64, index: int) -> tuple[int, Array, Array]:
-    """Draw `index` of a stream: its blueprint's number, its walls, and its ends as tiles."""
+def generate(
+    blueprints: Array, key: np.uint64, index: int, varied: bool | None
+) -> tuple[int, Array, Array]:
+    """Draw `index` of a stream: its blueprint's number, its walls, and its ends as tiles.
+
+    `varied` is None if every blueprint is the backtracker's. Numba then compiles no other.
+    """
     counter = open_draw(key, index)
     choice = below(counter, len(blueprints))
     plan = blueprints[choice]
-    if plan.generator < _ROOMS:
-        walls = _on_cells(plan, counter)
-        tiles = draw_tiles(walls, plan.rows, plan.cols)
-        cols, stride, spots = plan.cols, 2, np.arange(len(walls))
-    else:
+    if varied is not None and plan.generator >= _ROOMS:
         tiles = _on_tiles(plan, counter)
         walls, cols, stride, spots = floor_positions(tiles, tiles)
+    else:
+        walls = _on_cells(plan, counter, varied)
+        tiles = draw_tiles(walls, plan.rows, plan.cols)
+        cols, stride, spots = plan.cols, 2, np.arange(len(walls))
     # Called once and from here, since each kernel that a call passes through compiles it anew.
     return choice, tiles, place(walls, cols, stride, spots, plan, counter)
 
 
 @kernel
-def _on_cells(plan: np.record, counter: Array) -> Array:
+def _on_cells(plan: np.record, counter: Array, varied: bool | None) -> Array:
     rows, cols = plan.rows, plan.cols
     walls = np.empty((rows * cols, 4), np.uint8)
     for _ in range(plan.attempts):
-        carve(walls, plan.generator, rows, cols, counter)
+        if varied is None:
+            walls[:] = 1
+            backtracker(walls, rows, cols, counter)
+        else:
+            carve(walls, plan.generator, rows, cols, counter)
         open_extra_passages(walls, rows, cols, plan.extra_passages, counter)
         if plan.first_tenth <= tenth_of_cells(walls, rows, cols) < plan.last_tenth:
             return walls

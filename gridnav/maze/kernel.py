@@ -1,11 +1,13 @@
 """How the hot loops are compiled."""
 
+import contextlib
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numba.extending
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -33,4 +35,10 @@ def _compile(function: _Function, **options: Any) -> _Function:
     # Numba checks a cached kernel against its own file only, so after an upgrade it would go on
     # running the old code of kernels that it calls. The cache is by name, and this renames it.
     function.__qualname__ += f"_{_EDITION}"
-    return cast(_Function, numba.njit(cache=True, nogil=True, **options)(function))
+    options |= {"nogil": True, "no_cfunc_wrapper": True}
+    compiled: Any = numba.njit(**options)(function)
+    # With no folder that it may write to, Numba raises. Each process then compiles for itself.
+    with contextlib.suppress(RuntimeError):
+        if numba.extending.is_jitted(compiled):
+            compiled.enable_caching()
+    return cast(_Function, compiled)

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -142,6 +143,30 @@ class Maze:
         if not route:
             raise GridnavError(f"the goal {goal} can't be reached from the start {start}")
         return list(route.values())
+
+
+def in_teams(tasks: Sequence[Maze], agents: int) -> tuple[Maze, ...]:
+    """Tasks for one agent as mazes for `agents`, taken in order, as MAPF benchmarks take them.
+
+    Tasks left over are dropped. They come back unchanged unless all are on one map, and enough.
+    """
+    if len(tasks) < agents or not all(
+        len(task.starts) == 1
+        and (task.walls is tasks[0].walls or np.array_equal(task.walls, tasks[0].walls))
+        for task in tasks
+    ):
+        return tuple(tasks)
+    teams = []
+    for first in range(0, len(tasks) - agents + 1, agents):
+        members = tasks[first : first + agents]
+        starts, goals = zip(*((task.starts[0], task.goals[0]) for task in members), strict=True)
+        try:
+            teams.append(Maze(tasks[0].walls, starts, goals))
+        except GridnavError as error:
+            raise GridnavError(
+                f"tasks {first + 1} to {first + agents} can't be played at once: {error}"
+            ) from None
+    return tuple(teams)
 
 
 def to_position(tile: Position, moves: Moves) -> Position:

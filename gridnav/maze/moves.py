@@ -91,16 +91,30 @@ def block_collisions(agents: Array) -> None:
 
     Each round judges all agents before it moves any back, so their order never matters.
     """
+    # Agents are listed by their targets' last bits, so that each is compared with few others.
+    mask = 7
+    while mask < 2 * len(agents):
+        mask = 2 * mask + 1
+    links = np.empty(len(agents) + mask + 1, np.int32)
+    earlier, latest = links[: len(agents)], links[len(agents) :]
     while True:
+        latest[:] = -1
+        for number, agent in enumerate(agents):
+            if agent.active:
+                earlier[number], latest[agent.target & mask] = latest[agent.target & mask], number
         settled = True
         for mine, agent in enumerate(agents):
             if not agent.active or agent.target == agent.position:
                 continue
-            for theirs, other in enumerate(agents):
-                swap = agent.target == other.position and other.target == agent.position
-                if other.active and theirs != mine and (agent.target == other.target or swap):
-                    agent.collided = True
-                    settled = False
+            for place in (agent.target, agent.position):
+                theirs = latest[place & mask]
+                while theirs >= 0:
+                    other = agents[theirs]
+                    swap = agent.target == other.position and other.target == agent.position
+                    if theirs != mine and (agent.target == other.target or swap):
+                        agent.collided = True
+                        settled = False
+                    theirs = earlier[theirs]
         if settled:
             return
         for agent in agents:

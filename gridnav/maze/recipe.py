@@ -140,6 +140,7 @@ class Dealer:
         self._names = [name for _, name in kinds]
         self.blueprints = np.array([self._plan(*size, name) for size, name in kinds], BLUEPRINT)
         self.compiled = set(self._names) <= set(GENERATORS)
+        self.varied = None if set(self._names) == {"backtracker"} else True  # for `generate`
         cells = max(rows * cols for rows, cols in recipe.maze_sizes)
         self.patience = _DRAWS_WITHOUT_NEWS if self.compiled else min(2000, 20 + 100_000 // cells)
         for choice, ((rows, cols), name) in enumerate(kinds):
@@ -175,7 +176,7 @@ class Dealer:
     def draw(self, key: np.uint64, index: int) -> tuple[int, Array, Array]:
         """Draw `index` of a stream: its blueprint's number, its walls, and its ends as tiles."""
         if self.compiled:
-            return generate(self.blueprints, key, index)
+            return generate(self.blueprints, key, index, self.varied)
         choice = below(open_draw(key, index), len(self.blueprints))
         return self._draw(choice, self.blueprints, key, index)
 
@@ -185,7 +186,7 @@ class Dealer:
         name, plan, recipe = self._names[choice], self.blueprints[choice], self._recipe
         try:
             if name in GENERATORS:
-                return generate(blueprints, key, index)
+                return generate(blueprints, key, index, self.varied)
             counter = open_draw(key, index)
             below(counter, len(blueprints))  # the choice, which `generate` too draws first
             return choice, *user_generator.draw(name, plan, counter)

@@ -55,7 +55,7 @@ def address():
     node = {"num_cpus": 1, "object_store_memory": 10**8}
     cluster = Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False})
     try:
-        cluster.add_node(**node)
+        cluster.add_node(**node, num_gpus=1)  # declared only: Ray doesn't look for the device
         assert cluster.address.startswith("127.0.0.1:")
         assert "dashboard" not in cluster.head_node.all_processes
         yield cluster.address
@@ -107,10 +107,35 @@ def test_training_samples_on_the_cluster(address, tmp_path):
     assert gridnav.evaluate(f"rllib:{tmp_path / 'run'}", task).summary()["reached_goal"] >= 0.9
 
 
+ASKING = """
+import gridnav, gridnav_baselines, ray
+
+class Asking(gridnav.Policy):
+    def act(self, turns):
+        given = ray.get_runtime_context().get_assigned_resources().get("GPU", 0)
+        return [gridnav.Decision(kind="give_up", note=str(int(given)))]
+
+with gridnav_baselines.ray_executor("auto") as executor:
+    print(len(ray.nodes()))
+    for needed in (False, True):
+        policy = Asking()
+        policy.needs_gpu = needed
+        run = gridnav.evaluate(policy, gridnav.MazeTask("easy", episodes=1), executor=executor)
+        print(run.records[0].seats[0].note)
+"""
+
+
+def test_auto_means_ray_address_and_an_agent_that_needs_a_gpu_is_given_one(address):
+    variables = os.environ | {"RAY_ADDRESS": address}
+    done = subprocess.run([sys.executable, "-c", ASKING], env=variables, capture_output=True)
+    assert done.stdout.split() == [b"2", b"0", b"1"], done.stderr
+
+
 def test_an_address_with_no_cluster_is_refused(tmp_path):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))  # ours, and not listening
-        for wrong in (f"127.0.0.1:{unused.getsockname()[1]}", "127.0.0.1"):
+        ours = f"127.0.0.1:{unused.getsockname()[1]}"
+        for wrong in (ours, f"ray://{ours}", f"http://{ours}", "127.0.0.1"):
             arguments = ["compare", "--agent=bfs", "--episodes=1", f"--ray-address={wrong}"]
             result = CliRunner().invoke(main, arguments)
             assert (result.exit_code, f"can't reach Ray at {wrong}" in result.stderr) == (2, True)

@@ -134,7 +134,7 @@ def check_refused(tmp_path, arguments, message):
         ("--episodes 1000001", "less than or equal to 1000000"),
         ("--episodes 1000000 --tier 512", "at most 2,044 mazes"),
         ("--agents 5 --tier easy", "room for 4 agents"),
-        ("--agents 256 --tier 100", "less than or equal to 255"),
+        ("--agents 1025 --tier 100", "less than or equal to 1024"),
         ("--agents 255 --tier 512", "observations would pass"),
         ("--max-turns 10000001", "less than or equal to 10000000"),
         ("--concurrency 1025", "less than or equal to 1024"),

@@ -4,6 +4,7 @@ import random
 import gymnasium
 import numpy as np
 import pytest
+import supersuit
 from pettingzoo import test as pettingzoo_test
 
 import gridnav
@@ -11,7 +12,12 @@ from gridnav import Channel, GridnavError, Maze
 from plain_mazes import LEFT, RIGHT, STAY, STEPS, drawn, floor, where
 
 CROWDED = {"maze_sizes": "3", "moves": "cell", "num_agents": 4, "max_turns": 30}
-KINDS = [{}, {"text": True}, {"view": "local", "view_radius": 1, **CROWDED}]
+KINDS = [
+    {},
+    {"text": True},
+    {"end_together": True, **CROWDED},
+    {"view": "local", "view_radius": 1, **CROWDED},
+]
 
 
 def corridor(starts, goals, **options):
@@ -238,3 +244,33 @@ def test_a_step_after_the_end_raises():
     step(env, RIGHT)
     with pytest.raises(gymnasium.error.ResetNeeded):
         env.step({})
+
+
+def test_supersuit_makes_a_vector_env_of_a_team_that_ends_together():
+    env, _ = corridor([0, 1], [3, 2], end_together=True)
+    envs = supersuit.concat_vec_envs_v1(supersuit.pettingzoo_env_to_vec_env_v1(env), 2)
+    first = envs.reset(seed=0)[0]
+    for _ in range(2):
+        steps = [envs.step(np.full(4, RIGHT)) for _ in range(3)]
+        assert [one[1].tolist() for one in steps] == [[0, 1.5] * 2, [0, 0] * 2, [1.5, 0] * 2]
+        assert [one[2].tolist() for one in steps] == [[0] * 4, [0] * 4, [1] * 4]
+        assert [info["score"] for info in steps[-1][4]] == [1.5] * 4
+        assert (steps[-1][0] == first).all()
+
+
+def test_agents_share_their_spaces_bounds_and_not_their_random_streams():
+    env = gridnav.parallel_env()
+    one, two = map(env.observation_space, env.possible_agents[:2])
+    assert one.high is two.high
+    assert one.np_random is not two.np_random
+
+
+@pytest.mark.parametrize(("agents", "dtype"), [(255, np.uint8), (256, np.uint16)])
+def test_ranks_take_one_byte_as_long_as_they_fit(agents, dtype):
+    env = gridnav.parallel_env(maze_sizes="23", moves="cell", num_agents=agents)
+    observations, last = env.reset(seed=0)[0], f"agent_{agents - 1}"
+    assert observations[last].dtype == env.state().dtype == dtype
+    assert observations[last] in env.observation_space(last)
+    assert env.state() in env.state_space
+    assert observations[last][..., Channel.RANK].max() == env.state().max() == agents
+    assert np.unique(observations[last][..., Channel.OTHERS]).tolist() == list(range(agents))

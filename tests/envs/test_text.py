@@ -1,9 +1,10 @@
 import gymnasium
+import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
 import gridnav
-from plain_mazes import HOOK, RIGHT, drawn
+from plain_mazes import HOOK, RIGHT, STEPS, drawn
 
 
 def text_after_one_move(style=None, **options):
@@ -74,3 +75,30 @@ def test_the_wrapper_passes_on_the_seed():
 @pytest.mark.parametrize("options", [{}, {"moves": "cell"}, {"view": "local", "view_radius": 2}])
 def test_gymnasiums_checker(style, options):
     check_env(gridnav.TextObservation(gymnasium.make("gridnav/Maze-v0", **options), **style))
+
+
+@pytest.mark.parametrize("origin", [0, 1, -12, 995])
+@pytest.mark.parametrize("options", [{}, {"moves": "cell"}, {"view": "local", "view_radius": 2}])
+def test_neighbours_lists_every_open_move_in_view(origin, options):
+    env = gymnasium.make("gridnav/Maze-v0", maze_sizes="5x11", **options)
+    tensor, expected = env.reset(seed=0)[0], []
+    for row, col in np.argwhere(tensor[..., gridnav.Channel.VISIBLE]).tolist():
+        steps = (step for step, wall in zip(STEPS, tensor[row, col], strict=False) if not wall)
+        y, x = row + origin, col + origin
+        if ways := [str((y + down, x + right)) for down, right in steps]:
+            expected.append(f"From {(y, x)} you can move to {', '.join(ways)}.")
+    text = gridnav.TextObservation(env, neighbours=True, origin=origin).observation(tensor)
+    assert text.split("\n")[2:] == expected
+
+
+@pytest.mark.parametrize("options", [{}, {"copy": False}, {"shared_memory": False}])
+def test_text_from_other_processes(options):
+    def texts(mode, **vector_kwargs):
+        wrappers = [gridnav.TextObservation]
+        envs = gymnasium.make_vec("gridnav/Maze-v0", 2, mode, vector_kwargs, wrappers)
+        seen = [tuple(envs.reset(seed=0)[0])]
+        seen += [tuple(envs.step([action] * 2)[0]) for action in range(4)]
+        envs.close()
+        return seen
+
+    assert texts("async", **options) == texts("sync")

@@ -81,6 +81,7 @@ def test_a_step_before_the_start_raises():
     [
         ({"num_envs": 0}, "num_envs is 1 to"),
         ({"num_envs": 10**9}, "num_envs is 1 to"),
+        ({"max_episode_steps": 0}, "max_episode_steps is 1 or more"),
         ({"threads": 0}, "threads is 1 to"),
         ({"num_envs": 1024, "maze_sizes": "512"}, "observations would pass"),
     ],
@@ -88,3 +89,50 @@ def test_a_step_before_the_start_raises():
 def test_limits(options, message):
     with pytest.raises(GridnavError, match=message):
         make(**options)
+
+
+@pytest.mark.parametrize("limits", [(3, None), (3, 2), (2, 3), (-1, 3)])
+def test_max_episode_steps_is_gymnasiums_time_limit(limits):
+    options = dict(zip(("max_episode_steps", "max_turns"), limits, strict=True))
+    options |= {"maze_sizes": "1x2", "split": "all"}
+    ours, singles = (
+        [result[:4] for result in list(play(make(vectorization_mode=mode, **options), 200))[1:]]
+        for mode in ("vector_entry_point", "sync")
+    )
+    np.testing.assert_equal(ours, singles)
+    assert np.any([result[2] for result in ours])
+    assert np.any([result[3] for result in ours])
+
+
+@pytest.mark.parametrize("new", [make, lambda: gymnasium.make("gridnav/Hard-v0")])
+def test_np_random_decides_the_mazes(new):
+    def mazes(generator=None, seed=None):
+        env = new()
+        if generator:
+            env.np_random = np.random.default_rng(generator)
+        return [env.reset(seed=seed)[0].tobytes(), env.reset()[0].tobytes()], env.np_random_seed
+
+    assert mazes(1) == mazes(1) != mazes(2)
+    unseeded, seed = mazes()
+    assert mazes(seed=seed)[0] == unseeded != mazes()[0]
+    assert unseeded[0] != unseeded[1]
+
+
+def test_a_list_of_seeds_lasts_past_the_next_reset():
+    one, two = make(), make()
+    one.reset(seed=[3, 4, 5, 6])
+    two.reset(seed=3)
+    two.np_random.random()
+    np.testing.assert_equal(one.reset(), two.reset())
+
+
+@pytest.mark.parametrize("moves", ["tile", "cell"])
+def test_all_frames_of_an_env_have_one_size(moves):
+    options = {"maze_sizes": "3,2x5,6x4", "moves": moves, "render_mode": "rgb_array"}
+    envs, frames = make(12, **options), []
+    envs.reset(seed=0)
+    for env in (gymnasium.make("gridnav/Maze-v0", **options), gridnav.parallel_env(**options)):
+        for seed in range(12):
+            env.reset(seed=seed)
+            frames.append(env.render())
+    assert {frame.shape for frame in [*frames, *envs.render()]} == {(13 * 24, 11 * 24, 3)}

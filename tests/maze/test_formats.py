@@ -1,6 +1,7 @@
 """The maze readers: clean files, files as people save them, and files with a fault."""
 
 import json
+import re
 
 import gymnasium
 import pytest
@@ -213,3 +214,18 @@ def test_envs_and_tasks_take_a_file(read, tmp_path):
     assert env.reset(seed=0)[1]["optimal_steps"] == 3
     row = gridnav.evaluate("bfs", gridnav.MazeTask(mazes=tmp_path / "yard.scen")).summary()
     assert (row["episodes"], row["turns"], row["score"]) == (2, 5, 1.5)
+
+
+NO_BORDER = "S #  \n# # #\n   # \n#    \n   #G\n"
+
+
+@pytest.mark.parametrize("way", [str, *SAVED.values(), lambda text: re.sub(" +\n", "\n", text)])
+def test_spaces_for_floor_and_no_outer_wall(read, way):
+    (maze,) = read("open.txt", way(NO_BORDER))
+    assert [maze] == read("dots.txt", NO_BORDER.replace(" ", "."))
+    assert len(maze.route()) == 8
+
+
+def test_a_short_row_inside_an_outer_wall_is_still_a_mistake(read):
+    with pytest.raises(GridnavError, match="line 3: ragged rows"):
+        read("a.txt", "#####\n#S G#\n# #\n#####\n")

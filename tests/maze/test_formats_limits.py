@@ -24,7 +24,7 @@ TOO_MUCH = {
     "map": (lambda: MAP.replace("height 3", "height 999999999"), "at most 1,025"),
     "agents": (
         lambda: json.dumps({"walls": ["." * 300], "starts": CROWD, "goals": CROWD[::-1]}),
-        "at most 255",
+        "at most 1024",
     ),
 }
 

@@ -157,7 +157,7 @@ def test_sizes_are_read_as_people_type_them(sizes):
         ({"placement": "middle"}, "'farthest', 'corners'"),
         ({"placment": "random"}, "did you mean 'placement'"),
         ({"maze_sizes": "3", "num_agents": 5}, "room for 4 agents, not 5"),
-        ({"num_agents": 256}, "less than or equal to 255"),
+        ({"num_agents": 1025}, "less than or equal to 1024"),
         ({"seed": "one"}, "a seed is a whole number"),
         ({"num_examples": 0}, "1 to 1,000,000 mazes"),
         ({"num_examples": 10**6 + 1}, "1 to 1,000,000 mazes"),

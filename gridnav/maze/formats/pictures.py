@@ -56,6 +56,10 @@ def _maze(source: Source, lines: list[Line]) -> Maze:
     rows = text.split("\n")
     if "." in text and not any(row[1::2].strip(" ") for row in rows):
         rows = [row[::2] for row in rows]  # the spaced style
+    if "." not in text and " " in text and not _is_walled(rows):
+        width = max(map(len, rows))
+        if width <= MAX_TILES_A_SIDE:
+            rows = [row.ljust(width) for row in rows]  # floor at a row's end looks like nothing
     # maze-dataset draws its solution in X. In any other picture, an X might be meant as a wall.
     floor = "." if "." in text else " " if rows[0].strip("#") else " Xx"
     numbered = [(number, row) for (number, _), row in zip(lines, rows, strict=False)]
@@ -63,6 +67,11 @@ def _maze(source: Source, lines: list[Line]) -> Maze:
     start = _only(source, numbered, "start", "S")
     goal = _only(source, numbered, "goal", "GE")
     return source.maze(lines[goal[0]][0], walls, [start], [goal])
+
+
+def _is_walled(rows: list[str]) -> bool:
+    """Whether it has an outer wall, so that a short row is a mistake."""
+    return set(rows[0] + rows[-1]) | {row[0] for row in rows} == {"#"}
 
 
 def _only(source: Source, rows: list[Line], what: str, marks: str) -> Position:

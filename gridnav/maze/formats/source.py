@@ -94,7 +94,7 @@ class Source:
     ) -> Maze:
         """A maze that can be solved. `names` has the file's own words for a start and a goal."""
         if len(starts) > MAX_AGENTS:
-            raise self.fault(number, f"a maze has at most {MAX_AGENTS} agents")
+            raise self.fault(number, f"a maze has at most {MAX_AGENTS:,} agents")
         try:
             maze = Maze(walls, tuple(starts), tuple(goals))
         except GridnavError as error:
