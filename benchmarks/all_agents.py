@@ -11,11 +11,12 @@ from pathlib import Path
 import gridnav
 
 GENERATORS = ["backtracker", "wilson", "prim", "rooms", "scatter"]
-PLANNERS = ["ppo", "dqn", "ppo-explorer", "ppo-team"]  # they plan anew in each turn, which is slow
+# These compute over the whole maze again in each turn, so they climb the ladder only up to 32.
+SLOW = ["ppo-conv", "dqn-conv", "ppo", "dqn", "ppo-explorer", "ppo-team"]
 AGENTS = [
     *("astar", "bfs", "cooperative", "pibt", "lookahead,depth=8", "dfs"),
     *("wall-follower", "least-visited", "no-turning-back", "random-open", "greedy", "random"),
-    *("ppo-sparse", "ppo-conv", "dqn-conv", *PLANNERS),
+    *("ppo-sparse", *SLOW),
     {"spec": "llm-tuned", "episodes": 20},  # a language model is slow on a CPU
 ]
 
@@ -54,9 +55,7 @@ def main(out: Path, only: list[str]) -> None:
     on_16, on_hard = (by_agent(gridnav.probe(agents, tiers=tier, out=out)) for tier in (16, "hard"))
     kinds = by_agent(gridnav.compare(agents, tiers="hard", generator=GENERATORS, out=out))
     climbs = {
-        name(agent): gridnav.ladder(
-            agent, out=out, max_size=32 if agent in PLANNERS else 128
-        ).rows()
+        name(agent): gridnav.ladder(agent, out=out, max_size=32 if agent in SLOW else 128).rows()
         for agent in agents
     }
 

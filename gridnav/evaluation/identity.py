@@ -2,6 +2,7 @@
 
 import ipaddress
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
@@ -82,6 +83,8 @@ def _identity(policy: Mapping[str, Any]) -> dict[str, Any]:
     kept = {key: value for key, value in flat.items() if key not in ignored}
     if isinstance(kept.get("base_url"), str):
         kept["base_url"] = _server(kept["base_url"])
+    if str(kept.get("policy")).startswith("hf:"):  # a folder can be spelled in several ways
+        kept["policy"] = f"hf:{PurePosixPath(kept['policy'].removeprefix('hf:'))}"
     for switch in ("notes", "compact"):  # off unless given, and stored if given
         if kept.get(switch) is False:
             del kept[switch]

@@ -197,7 +197,7 @@ class Writer:
 def open_run(folder: Path, header: Header) -> Iterator[Writer]:
     """Create or resume a run, as its only writer.
 
-    `header` takes on the stored versions and labels, and the stored prices if it has none.
+    `header` takes on the stored versions, and the stored prices if it has none.
     """
     with lock_folder(folder), contextlib.ExitStack() as stack:
         check_resumable(folder, {"task": header.task, "policies": header.policies})
@@ -213,9 +213,9 @@ def open_run(folder: Path, header: Header) -> Iterator[Writer]:
                 one.error is None and one.index < header.episodes for one in records.values()
             )
             header.versions = earlier.versions + (new if done < header.episodes else [])
-            header.labels = earlier.labels | header.labels
             header.policies = list(map(keep_prices, earlier.policies, header.policies))
-            stored = header.model_copy(update={"episodes": max(header.episodes, earlier.episodes)})
+            kept: dict[str, Any] = {"episodes": max(header.episodes, earlier.episodes)}
+            stored = header.model_copy(update=kept | {"labels": earlier.labels | header.labels})
         with writing(folder):
             write_atomically(folder / HEADER, json.dumps(stored.model_dump(), indent=2) + "\n")
             file = stack.enter_context((folder / EPISODES).open("ab+", buffering=0))

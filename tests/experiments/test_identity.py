@@ -105,6 +105,11 @@ def test_which_addresses_are_one_server(first, second, same):
     assert (not policy_changes([{"base_url": first}], [{"base_url": second}])) == same
 
 
+def test_a_models_folder_is_the_same_however_it_is_spelled():
+    assert not policy_changes([{"policy": "hf:./models/a/"}], [{"policy": "hf:models/a"}])
+    assert policy_changes([{"policy": "hf:models/a"}], [{"policy": "hf:models/b"}])
+
+
 def test_a_run_that_holds_nothing_gives_way():
     with ScriptedServer(lambda body: error(400) if "seed" in body else "UP") as server:
         command(*QUICK, "--agent", server.spec(name="mine", seed=1), status=2)

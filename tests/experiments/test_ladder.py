@@ -99,6 +99,10 @@ def test_a_cap_stops_the_climb_and_a_rung_is_an_ordinary_run():
         assert (row["complete"], row["half_size"], len(row["rungs"])) == (False, None, 2)
         assert json_rows(*arguments, "--dry-run")[0]["stored_episodes"] == 6
         command(*arguments)
-        command("compare", *common, "--tier", "hard", "--generator", "wilson", "--out", "out")
+        rung = command(
+            "compare", *common, "--tier", "hard", "--generator", "wilson", "--out", "out"
+        )
+    assert "half size" not in rung.stdout
+    assert len(gridnav.Results.load("out").rows()[0]["rungs"]) == 4
     assert len(server.requests) == 16
     assert len(list(Path("out").rglob("run.json"))) == 4

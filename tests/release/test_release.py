@@ -4,6 +4,7 @@ Files under stored/ are never made again. A new format gets a new folder beside 
 """
 
 import json
+import re
 import runpy
 import shutil
 from pathlib import Path
@@ -32,9 +33,31 @@ def gridnav_command(*arguments):
 
 
 def test_the_public_surface_is_the_listed_one():
-    """A line may be added to public.txt. None may change or go."""
+    """So that no name becomes public unnoticed. public_surface.py prints the list."""
     surface = runpy.run_path(str(HERE / "public_surface.py"))["surface"]()
     assert surface == (HERE / "public.txt").read_text().splitlines()
+
+
+def parameters(line):
+    """A listed function's name, its positional parameters in order, and its other ones."""
+    name, _, listed = line.removesuffix(")").partition("(")
+    parts = re.split(r", (?![^(\[]*[)\]])", listed) if listed else []
+    star = next((at for at, part in enumerate(parts) if part.startswith("*")), len(parts))
+    return name, parts[:star], set(parts[star:])
+
+
+@pytest.mark.parametrize("release", sorted(HERE.glob("stored/*/public.txt")))
+def test_all_that_a_release_made_public_is_still_there(release):
+    """A signature may gain parameters that have a default, and may change in no other way."""
+    lines = (HERE / "public.txt").read_text().splitlines()
+    today = {name: rest for name, *rest in map(parameters, lines)}
+    for line in set(release.read_text().splitlines()) - set(lines):
+        name, positional, named = parameters(line)
+        now_positional, now_named = today[name]
+        assert now_positional[: len(positional)] == positional, line
+        assert named <= now_named, line
+        added = [*now_positional[len(positional) :], *(now_named - named)]
+        assert all("=" in part or part.startswith("*") for part in added), line
 
 
 def test_stored_runs_give_the_rows_that_they_gave(stored):
