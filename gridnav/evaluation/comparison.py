@@ -225,9 +225,16 @@ def _own_name(policy: Policy) -> str:
 
 def _pairs(options: Mapping[str, Any]) -> list[str]:
     return [
-        f"{key}={value if isinstance(value, str) else json.dumps(value, default=str)}"
+        f"{key}={value if isinstance(value, str) else _spelled(value)}"
         for key, value in options.items()
     ]
+
+
+def _spelled(value: Any) -> str:
+    """A class or a function is spelled as a spec names it, and never by its address."""
+    if hasattr(value, "__qualname__"):
+        return f"py:{value.__module__}:{value.__qualname__}"
+    return json.dumps(value, default=str)
 
 
 def folder_name(label: str) -> str:

@@ -142,6 +142,13 @@ def test_a_strategy_is_the_same_however_it_is_given_and_its_options_count():
     }
 
 
+def test_an_agent_is_named_by_its_functions_name():
+    form = gridnav.import_object("text_form:as_json")
+    agent = {"spec": "openai:m,base_url=http://127.0.0.1:9/v1", "text_form": form}
+    (row,) = gridnav.compare([agent], tiers=["easy"], episodes=1, dry_run=True).rows()
+    assert row["agent"].endswith(",text_form=py:text_form:as_json")
+
+
 def test_a_strategy_lists_only_the_texts_that_it_changes():
     class Terse(gridnav.import_object("voting:Voting")):
         wording = {"turn": "{observation}\nMove?"}  # noqa: RUF012

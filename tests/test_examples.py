@@ -1,0 +1,123 @@
+"""The scripts in examples/, run as a user runs them, and the code in docs/extending.md."""
+
+import ast
+import json
+import re
+import runpy
+import sys
+from pathlib import Path
+
+import pytest
+
+import gridnav
+from commands import command, json_rows
+from example_folder import EXAMPLES, working_in_examples
+from scripted_server import MOVES, ScriptedServer, perfect_player
+
+DOCS = EXAMPLES.parent / "docs"
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    with working_in_examples(tmp_path, monkeypatch) as found:
+        yield found
+
+
+@pytest.fixture
+def run(monkeypatch):
+    """Runs a script, and gives the rows of the comparison that it made."""
+    compare, made = gridnav.compare, []
+
+    def keeping(*arguments, **keywords):
+        made.append(compare(*arguments, **keywords))
+        return made[-1]
+
+    def run_script(*argv):
+        monkeypatch.setattr(sys, "argv", list(argv))
+        runpy.run_path(argv[0], run_name="__main__")
+        assert made[-1].complete
+        return made[-1].rows()
+
+    monkeypatch.setattr(gridnav, "compare", keeping)
+    return run_script
+
+
+@pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.py")), ids=lambda path: path.name)
+def test_an_example_uses_only_public_names(path):
+    import llm_adapter
+
+    public = {"gridnav": gridnav.__all__, "llm_adapter": llm_adapter.__all__}
+    for package, name in re.findall(
+        r"\b(gridnav|llm_adapter)(?:\.| import )(\w+)", path.read_text()
+    ):
+        assert name in public[package]
+
+
+@pytest.mark.parametrize("page", ["extending", "integrations"])
+def test_a_pages_code_is_that_of_an_example(page):
+    blocks = re.findall(
+        r"```python\n# (\w+\.py)\n(.*?)```", (DOCS / f"{page}.md").read_text(), re.S
+    )
+    assert blocks
+    for name, source in blocks:
+        theirs = set(map(ast.dump, ast.parse(Path(name).read_text()).body))
+        assert set(map(ast.dump, ast.parse(source).body)) <= theirs
+
+
+def test_voting(run):
+    with ScriptedServer(perfect_player) as server:
+        one, five = run("voting.py", server.spec())
+    assert (one["score"], five["score"]) == (1.5, 1.5)
+    assert (one["calls"], five["calls"]) == pytest.approx((one["turns"], 5 * one["turns"]))
+
+
+def json_player(body):
+    """Finds the way from the JSON alone."""
+    if not (found := re.search(r"^\{.*\}$", body["messages"][-1]["content"], re.M)):
+        return perfect_player(body)
+    maze = json.loads(found[0])
+    queue = [(*maze["you"], None)]
+    for row, col, first in queue:
+        if [row, col] == maze["goal"]:
+            return first
+        for move in maze["open"].pop(f"{row},{col}", ()):
+            queue.append((row + MOVES[move][0], col + MOVES[move][1], first or move))
+
+
+def test_the_text_form(run):
+    with ScriptedServer(json_player) as server:
+        rows = run("text_form.py", server.spec())
+    assert {row["agent"]: row["score"] for row in rows} == {"picture": 1.5, "json": 1.5}
+    with_json = [body for body in server.requests if '"goal"' in body["messages"][-1]["content"]]
+    assert len(with_json) == len(server.requests) // 2
+    assert not any("#" in json.dumps(body["messages"]) for body in with_json)
+
+
+def test_the_back_end_on_a_real_model(run):
+    (row,) = run("own_backend.py", "1")
+    assert row["calls"] == 2
+    assert 300 < row["input_tokens"] < 800
+    assert 2 <= row["output_tokens"] <= 16
+
+
+def test_the_generator(run):
+    rows = run("own_generator.py")
+    assert [row["score"] for row in rows if row["agent"] == "astar"] == [1.5, 1.5]
+    for maze in gridnav.suite(5, generator="py:own_generator:binary_tree"):
+        assert not maze.walls[1, 1:-1].any()  # a binary tree's first row is one corridor
+
+
+def test_the_network():
+    command("train", "ppo", "--config", "own_network.toml", "--steps", 2048, "--out", "run")
+    (about,) = map(json.loads, map(Path.read_text, sorted(Path("run").rglob("weights.json"))[-1:]))
+    assert about["config"]["network"] == {"kind": "py:own_network:Compass", "hidden": 64}
+    rows = json_rows("compare", "--agent", "rllib:run", "--tier", "easy,hard", "--episodes", 3)
+    assert [(row["episodes"], row["complete"]) for row in rows] == [(3, True)] * 2
+
+
+def test_stable_baselines3(run):
+    pytest.importorskip("stable_baselines3")
+    rows = run("sb3.py", "512")
+    assert [(row["agent"], row["episodes"]) for row in rows] == [
+        (agent, 50) for agent in ("sb3-ppo", "greedy", "astar")
+    ]
