@@ -28,7 +28,7 @@ def name(agent: str | dict) -> str:
 def table(heading: list[str], rows: dict[str, list[str]]) -> None:
     print(f"\n| Agent | {' | '.join(heading)} |\n|{'---|' * (1 + len(heading))}")
     for agent, cells in rows.items():
-        print(f"| `{agent}` | {' | '.join(cells)} |")
+        print(f"| `{agent.partition(',episodes')[0]}` | {' | '.join(cells)} |")
 
 
 def by_agent(results: gridnav.Results) -> dict[str, list[dict]]:
@@ -54,10 +54,9 @@ def main(out: Path, only: list[str]) -> None:
     agents = [agent for agent in AGENTS if not only or name(agent) in only]
     on_16, on_hard = (by_agent(gridnav.probe(agents, tiers=tier, out=out)) for tier in (16, "hard"))
     kinds = by_agent(gridnav.compare(agents, tiers="hard", generator=GENERATORS, out=out))
-    climbs = {
-        name(agent): gridnav.ladder(agent, out=out, max_size=32 if agent in SLOW else 128).rows()
-        for agent in agents
-    }
+    climbs: dict[str, list[dict]] = {}
+    for agent in agents:
+        climbs |= by_agent(gridnav.ladder(agent, out=out, max_size=32 if agent in SLOW else 128))
 
     heading = ["Hard: 3", "7", "15", "Horizon", "16x16: 3", "7", "15", "31", "63", "Horizon"]
     twins = {

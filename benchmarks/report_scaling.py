@@ -1,4 +1,4 @@
-"""The time and memory of `gridnav report`, and how long its page takes to open.
+"""The time and memory of `gridnav report` and of `Results.table`, and the page's time to open.
 
     python benchmarks/report_scaling.py [SMALL [LARGE]]
 
@@ -17,12 +17,13 @@ from pathlib import Path
 from report_images import open_page
 
 GRIDNAV = [sys.executable, "-c", "from gridnav.cli import main; main()"]
+TABLE = [sys.executable, "-c", "import sys, gridnav; gridnav.Results.load(sys.argv[1]).table()"]
 
 
 def measure(*arguments: str | Path) -> tuple[float, float, float]:
     """A command's seconds by the clock and of CPU, and its peak memory in MB."""
     began = time.perf_counter()
-    process = subprocess.Popen([*GRIDNAV, *arguments], stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(arguments, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit("gridnav failed")
@@ -46,13 +47,14 @@ def main(small: int = 10_000, large: int = 100_000) -> None:
             play = f"evaluate('bfs', MazeTask('hard', episodes={episodes}), out={folder!r})"
             subprocess.run([sys.executable, "-c", f"from gridnav import *; {play}"], check=True)
             if not times:
-                measure("report", folder)  # fills Numba's and Matplotlib's caches
-            wall, cpu, peak = measure("report", folder)
+                measure(*GRIDNAV, "report", folder)  # fills Numba's and Matplotlib's caches
+            wall, cpu, peak = measure(*GRIDNAV, "report", folder)
             times.append(wall)
             line = f"{episodes:>7,} episodes: {wall:.1f} s ({cpu:.1f} s of CPU), {peak:.0f} MB"
             if shutil.which("chromium"):
                 line += f"; the page opens in {seconds_to_open(Path(folder, 'report.html')):.2f} s"
-            print(line, flush=True)
+            _, cpu, peak = measure(*TABLE, folder)
+            print(f"{line}; Results.table(): {cpu:.1f} s of CPU, {peak:.0f} MB", flush=True)
     print(f"{large / small:g} times the episodes take {times[1] / times[0]:.1f} times as long")
 
 
