@@ -19,7 +19,7 @@ from gridnav_baselines.weights_format import read_description, training_run
 TIERS = {"easy": 1000, "medium": 1000, "hard": 1000, "10": 200, "16": 100, "32": 50}
 # Each table: its title, the task's options, its tiers, and its agents.
 TABLES = [
-    ("Full view", {}, list(TIERS), ["ppo", "dqn", "ppo-conv", "dqn-conv"]),
+    ("Full view", {}, list(TIERS), ["ppo", "dqn", "ppo-conv", "dqn-conv", "ppo-sparse"]),
     ("Local view", {"view": "local"}, list(TIERS)[:4], ["astar", "dfs", "ppo-explorer"]),
     (
         "Local view, cell moves",

@@ -45,8 +45,8 @@ def control(name, seed):
 
 
 def main(folder, names):
-    for name in names:
-        for seed in SEEDS:
+    for seed in SEEDS:
+        for name in names:
             out = folder / f"{name}-{seed}"
             resume = training_run(out).exists()
             if name == "ppo-sparse":
