@@ -65,6 +65,7 @@ class LanguagePolicy(gridnav.Policy):
 
     def load(self) -> None:
         self.backend.load()
+        self.needs_gpu = self.backend.needs_gpu
 
     def describe(self) -> dict[str, Any]:
         own = set(self._strategy.Options.model_fields)

@@ -178,7 +178,8 @@ class TrainingRun:
 
     def keep(self, written: Path, description: Options) -> None:
         """Make a folder a checkpoint, whole or not at all, and then keep only it and the best."""
-        (written / self._description).write_text(description.model_dump_json(indent=1) + "\n")
+        text = description.model_dump_json(indent=1) + "\n"
+        (written / self._description).write_text(text, encoding="utf-8")
         for path in filter(Path.is_file, written.rglob("*")):
             with path.open("rb+") as file:
                 os.fsync(file.fileno())

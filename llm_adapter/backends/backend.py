@@ -70,6 +70,8 @@ class Backend(ABC):
     """The most requests that one `complete` call takes."""
     concurrency = 1
     """How many threads may call `complete` at once."""
+    needs_gpu = False
+    """Whether a cluster should give it a GPU. It is read after `load`."""
 
     def load(self) -> None:  # noqa: B027
         """Get ready, if not yet ready."""

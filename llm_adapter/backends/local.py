@@ -60,7 +60,7 @@ class LocalBackend(Backend):
         return self._model
 
     def load(self) -> None:
-        _ = self.model
+        self.needs_gpu = self.model.weights.model.device.type == "cuda"
 
     def describe(self) -> dict[str, Any]:
         return {

@@ -59,11 +59,11 @@ from pathlib import Path
 from gridnav_baselines.train_command import dqn
 
 write = Path.write_text
-def write_half(path, text):
+def write_half(path, text, **options):
     if path.name == "weights.json" and text.count('"seconds"') == 2:
         write(path, text[: len(text) // 2])
         os.kill(os.getpid(), signal.SIGKILL)
-    return write(path, text)
+    return write(path, text, **options)
 
 Path.write_text = write_half
 dqn(["--out", "run", "--steps", "1000000"])

@@ -14,8 +14,11 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def kernel(function: _Function) -> _Function:
-    """Compile with Numba, and cache on disk."""
-    return cast(_Function, numba.njit(cache=True)(function))
+    """Compile with Numba, and cache on disk if some folder can be written to."""
+    try:
+        return cast(_Function, numba.njit(cache=True)(function))
+    except RuntimeError:
+        return cast(_Function, numba.njit(function))
 
 
 @kernel

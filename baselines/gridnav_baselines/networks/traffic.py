@@ -30,7 +30,8 @@ class Traffic:
         held = here == self._last
         if not held:
             self._before, self._last = self._last, here
-        planes = np.zeros((height * width, len(Channel)), np.uint8)
+        kind = np.uint16 if observation.dtype == np.uint16 else np.uint8  # past 255 agents
+        planes = np.zeros((height * width, len(Channel)), kind)
         planes[:, :channels] = observation.reshape(-1, channels)
         features = np.zeros((5, OWN + NEAREST * PAIR), np.float32)
         _describe(features, planes, width, here, self._before, held)
