@@ -69,6 +69,11 @@ class NetworkPolicy(gridnav.Policy):
     def describe(self) -> dict[str, Any]:
         return self._about
 
+    def software_versions(self) -> dict[str, str]:
+        # Under version 1, a conv net's default number of iterations was half of today's.
+        is_conv = self._about.get("kind") == "conv"
+        return {"iteration_rules": "2"} if is_conv else {}
+
     def start(self, briefing: gridnav.Briefing) -> Reader:
         return self.network.reader(briefing.setting, self._shape) or np.asarray
 

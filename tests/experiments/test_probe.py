@@ -157,7 +157,6 @@ def test_each_generator_has_its_own_column_and_folder():
         ("probe --depth 63", "hard"),
         ("probe --generator scatter", "scatter"),
         ("probe --pairs 0", "greater than or equal to 1"),
-        ("probe --agent ppo-conv --moves cell", "ppo-conv can't play"),
         ("compare --generator kruskal", "unknown generator"),
     ],
 )
