@@ -43,7 +43,7 @@ def test_a_pages_examples(page, tmp_path, monkeypatch, capsys):
 def test_the_readmes_example(capsys):
     (source,) = re.findall(r"```python\n(.*?)```", (DOCS.parent / "README.md").read_text(), re.S)
     exec(source, {})
-    assert capsys.readouterr().out == "0.0\n"
+    assert capsys.readouterr().out == "[1.0, 0.0]\n"
 
 
 @pytest.mark.parametrize("page", [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))])

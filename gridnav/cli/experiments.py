@@ -38,7 +38,7 @@ def compare(**given: Any) -> None:
     Search and rules: astar, bfs, dfs, lookahead,depth=N, greedy, wall-follower, random
     Trained by RL:    ppo-sparse, ppo-conv, dqn-conv, ppo, dqn, ppo-explorer, rllib:PATH
     Language models:  llm-tuned, hf:MODEL, openai:MODEL,base_url=URL
-    For teams:        cooperative, ppo-team
+    For teams:        cooperative, pibt, ppo-team
     Your own:         py:module:factory
     """
     _run("compare", **given)

@@ -13,7 +13,7 @@ from gridnav.experiments.results import Results
 from gridnav.experiments.session import Session
 
 # The default comparison plays twins too, unless one of these asks for another comparison.
-_ANOTHER_QUESTION = {"agents", "tiers", "mazes", "view", "num_agents", "task"}
+_ANOTHER_QUESTION = {"agents", "tiers", "mazes", "view", "generator", "num_agents", "task"}
 
 
 def compare(agents: Agents = None, **keywords: Unpack[CompareKeywords]) -> Results:
