@@ -15,7 +15,7 @@ from gridnav.evaluation.comparison import folder_name
 from gridnav.evaluation.differences import differences
 from gridnav.evaluation.sample import Sample
 from gridnav.evaluation.standings import Standings
-from llm_adapter.finetune.checkpoints import Description, training_run
+from llm_adapter.checkpoints import Description, training_run
 
 BASE = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
 PRESETS = ("llm-format", "llm-grpo", "llm-sft", "llm-picture-sft", "llm-picture-grpo")

@@ -1,4 +1,4 @@
-"""The agents `hf:`, `llm-tuned`, `openai:` and a user's. None loads a model before it plays."""
+"""The agents `hf:`, `openai:`, the shipped ones and a user's. None loads a model until it plays."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, Self
@@ -6,16 +6,16 @@ from typing import Any, Self
 from pydantic import Field, JsonValue, model_validator
 
 import gridnav
+from llm_adapter.agent_parts import sort_options
 from llm_adapter.backends.backend import Backend, Message
 from llm_adapter.backends.function import FunctionBackend, FunctionOptions
 from llm_adapter.backends.keys import refuse_typed_key
 from llm_adapter.backends.local import LocalBackend
 from llm_adapter.backends.local_options import LocalOptions
-from llm_adapter.backends.own import OwnBackend
 from llm_adapter.backends.server import ServerBackend, ServerOptions
-from llm_adapter.finetune.checkpoints import SHIPPED, find_checkpoint, with_trained_options
+from llm_adapter.backends.user_backend import UserBackend
+from llm_adapter.checkpoints import SHIPPED, find_checkpoint, with_trained_options
 from llm_adapter.options import AgentOptions, FormOptions
-from llm_adapter.parts import sort_options
 from llm_adapter.policy import LanguagePolicy
 
 
@@ -65,12 +65,12 @@ def _local(target: str, given: Mapping[str, Any], *, name: str) -> gridnav.Polic
     return LanguagePolicy(backend, shared, parts)
 
 
-def tuned(spec: gridnav.AgentSpec) -> gridnav.Policy:
-    """`llm-tuned`: the adapter that comes with gridnav, on its base model from the Hub."""
+def shipped(spec: gridnav.AgentSpec) -> gridnav.Policy:
+    """A model that comes with gridnav: `maze-lm`, or the adapter `llm-tuned`."""
     if spec.target or "adapter" in spec.options:
-        raise gridnav.GridnavError(f"{spec.kind} is the shipped adapter; for your own, use hf:PATH")
+        raise gridnav.GridnavError(f"{spec.kind} comes with gridnav; for your own, use hf:PATH")
     refuse_typed_key(spec.target, spec.options)
-    return _local(str(SHIPPED), spec.options, name=spec.kind)
+    return _local(str(SHIPPED / spec.kind), spec.options, name=spec.kind)
 
 
 def openai(spec: gridnav.AgentSpec) -> gridnav.Policy:
@@ -115,7 +115,7 @@ def from_backend(backend: Backend, /, **options: Any) -> gridnav.Policy:
             f"give an instance of a subclass of llm_adapter.Backend, not {backend!r:.80}"
         )
     _, shared, parts = sort_options(FormOptions, options, source="from_backend")
-    return LanguagePolicy(OwnBackend(backend), shared, parts)
+    return LanguagePolicy(UserBackend(backend), shared, parts)
 
 
 def _check(spec: gridnav.AgentSpec, *, example: str) -> None:

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
 import gridnav
-from llm_adapter.own_code import is_own
+from llm_adapter.user_code import is_own
 
 StrategyName = Literal["basic", "react1", "react2", "look-move", "tools", "plan"]
 

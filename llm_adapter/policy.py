@@ -8,11 +8,11 @@ from collections.abc import Generator, Sequence
 from typing import Any
 
 import gridnav
-from llm_adapter import images, own_code
+from llm_adapter import images, user_code
+from llm_adapter.agent_parts import Parts
 from llm_adapter.backends.backend import Backend, Message, Reply, Request
 from llm_adapter.forecast import forecast
 from llm_adapter.options import AgentOptions
-from llm_adapter.parts import Parts
 from llm_adapter.replies import RULES_VERSION
 from llm_adapter.replies.reasoning import MAX_REPLY_CHARACTERS
 from llm_adapter.strategies import STRATEGIES
@@ -92,14 +92,14 @@ class LanguagePolicy(gridnav.Policy):
         return self.backend.status()
 
     def start(self, briefing: gridnav.Briefing) -> Strategy:
-        with own_code.naming(self._what):
+        with user_code.naming(self._what):
             return self._strategy(self.options, briefing)
 
     def forecast(
         self, turn: gridnav.Turn, turns: tuple[int, int], stored_calls: int
     ) -> gridnav.Forecast | None:
         strategy: Strategy = turn.memory
-        with own_code.naming(self._what):
+        with user_code.naming(self._what):
             each, assumption = strategy.calls_per_turn(), ""
         play = self._play(turn)
         if not isinstance(first := self._next(turn, play, None), Request):
@@ -154,7 +154,7 @@ class LanguagePolicy(gridnav.Policy):
         ]
 
     def _play(self, turn: gridnav.Turn) -> Steps:
-        with own_code.naming(self._what):
+        with user_code.naming(self._what):
             play = turn.memory.play(turn)
         if not isinstance(play, Generator):
             raise gridnav.GridnavError(
@@ -166,7 +166,7 @@ class LanguagePolicy(gridnav.Policy):
         self, turn: gridnav.Turn, play: Any, reply: Reply | None
     ) -> Request | gridnav.Decision:
         """Give a strategy its reply, and take its next request or its decision."""
-        with own_code.naming(self._what):
+        with user_code.naming(self._what):
             try:
                 step, due = play.send(reply), "yield an llm_adapter.Request"
                 if isinstance(step, Request):
@@ -218,7 +218,7 @@ class LanguagePolicy(gridnav.Policy):
 
     def finish(self, turn: gridnav.Turn) -> list[Message]:
         strategy: Strategy = turn.memory
-        with own_code.naming(self._what):
+        with user_code.naming(self._what):
             strategy.finish(turn)
         return strategy.conversation.take_transcript()
 

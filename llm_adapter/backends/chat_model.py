@@ -11,7 +11,7 @@ from llm_adapter.backends.backend import Message, Reply, Request
 from llm_adapter.backends.chat_template import Tokens, chat_prompt, tokens_of
 from llm_adapter.backends.decoding import BatchDecoder, PlainDecoder
 from llm_adapter.backends.local_options import LocalOptions
-from llm_adapter.backends.thinking import has_reasoning, is_for_reasoning, opens_reasoning
+from llm_adapter.backends.reasoning_models import has_reasoning, is_for_reasoning, opens_reasoning
 from llm_adapter.backends.vision import Vision
 from llm_adapter.backends.weights import Weights
 from llm_adapter.images import image_urls
@@ -139,10 +139,14 @@ class ChatModel:
         """A token from each stream of draws."""
         if not self._options.temperature:
             return [int(logits.argmax())] * len(draws)
-        chances, order = (logits / self._options.temperature).softmax(-1).sort(descending=True)
+        chances = (logits / self._options.temperature).softmax(-1)
+        points, (most, likeliest) = [one.random() for one in draws], chances.max(0)
+        if max(points) < float(most):  # the usual case, which needs no sorting
+            return [int(likeliest)] * len(draws)
+        chances, order = chances.sort(descending=True)
         running = chances.cumsum(0)
         kept = running[running - chances < self._options.top_p]
-        return [int(order[torch.searchsorted(kept, kept[-1] * one.random())]) for one in draws]
+        return [int(order[torch.searchsorted(kept, kept[-1] * point)]) for point in points]
 
 
 class _Draft:

@@ -5,7 +5,7 @@ from typing import Any
 import pydantic
 
 from llm_adapter.backends.backend import Reply
-from llm_adapter.backends.faults import Complaint, is_fault
+from llm_adapter.backends.server_errors import Complaint, is_fault
 from llm_adapter.replies.tool_calls import json_or_none
 
 _EXTRAS = {"reasoning_content", "reasoning", "reasoning_details", "refusal"}

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import Field
 
 import gridnav
-from llm_adapter import own_code
+from llm_adapter import user_code
 from llm_adapter.backends.backend import Backend, Message, Reply, Request
 from llm_adapter.backends.tools_as_text import plain_messages, tool_wording, with_tool_calls
 
@@ -37,7 +37,7 @@ class FunctionBackend(Backend):
         return [with_tool_calls(request, self._ask(request)) for request in requests]
 
     def _ask(self, request: Request) -> Reply:
-        with own_code.naming(f"the function {own_code.name_of(self._function)}"):
+        with user_code.naming(f"the function {user_code.name_of(self._function)}"):
             text = self._function(plain_messages(request))
         if text is not None and not isinstance(text, str):
             raise gridnav.GridnavError(

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable
 from time import monotonic
 
-from llm_adapter.backends.faults import Fault
+from llm_adapter.backends.server_errors import Fault
 
 _RETRIES = 6
 _FIRST_PAUSE, _LONGEST_PAUSE, _LONGEST_RATE_PAUSE = 0.5, 8, 30  # seconds

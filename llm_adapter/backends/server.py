@@ -16,9 +16,9 @@ import gridnav
 from llm_adapter.backends.backend import Backend, Reply, Request
 from llm_adapter.backends.completions import read_response
 from llm_adapter.backends.connection import Connection, proxy_note
-from llm_adapter.backends.faults import Complaint, Fault, rule_for
 from llm_adapter.backends.keys import ADVICE, read_key
 from llm_adapter.backends.retries import Retries
+from llm_adapter.backends.server_errors import Complaint, Fault, rule_for
 from llm_adapter.backends.system_role import fold_system
 from llm_adapter.backends.truncation import TruncationWatch
 

@@ -45,7 +45,7 @@ def load_weights(
     An adapter has the model's own type, or `float32` if it is to be `trainable`.
     """
     device = _device(options.device)
-    with _explained(target), _quiet():
+    with _explained(target), without_progress_bars():
         base, revision = _source(target), options.revision
         adapter: tuple[str, str | None] | None = None
         if options.adapter:
@@ -167,14 +167,18 @@ def _device(name: str | None) -> torch.device:
 
 def _dtype(device: torch.device) -> str:
     """The checkpoint's own type, but float32 on a CPU that would have to emulate bfloat16."""
+    return "auto" if device.type != "cpu" or has_native_bfloat16() else "float32"
+
+
+def has_native_bfloat16() -> bool:
+    """Whether the CPU multiplies in bfloat16 itself, which is then faster than float32."""
     features = torch.cpu.get_capabilities()
-    native = device.type != "cpu" or features.get("avx512_bf16") or features.get("amx_bf16")
-    return "auto" if native else "float32"
+    return bool(features.get("avx512_bf16") or features.get("amx_bf16"))
 
 
 @contextlib.contextmanager
-def _quiet() -> Iterator[None]:
-    """No progress bars in a log file."""
+def without_progress_bars() -> Iterator[None]:
+    """Hide transformers' progress bars, unless they go to a terminal."""
     silence = transformers_logging.is_progress_bar_enabled() and not sys.stderr.isatty()
     if silence:
         transformers_logging.disable_progress_bar()

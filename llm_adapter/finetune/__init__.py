@@ -1,1 +1,1 @@
-"""`gridnav train llm`: SFT and GRPO with LoRA, on TRL and PEFT."""
+"""Fine-tuning by SFT and GRPO, on TRL and PEFT."""

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 import gridnav
 from llm_adapter.agents import LocalAgentOptions
-from llm_adapter.finetune.checkpoints import find_checkpoint, with_trained_options
+from llm_adapter.checkpoints import find_checkpoint, with_trained_options
 from llm_adapter.strategies import STRATEGIES
 
 # Arguments of TRL that gridnav sets, or that would take training off this machine or this path.
@@ -56,6 +56,7 @@ class TuningConfig(gridnav.Options):
     env: dict[str, Any] = Field(default_factory=dict)
     agent: dict[str, Any] = Field(default_factory=dict)
     data: Data = Data()
+    weights: Literal["lora", "all"] = "lora"
     lora: Lora | None = None
     validation: Validation = Validation()
     trl: dict[str, Any] = Field(default_factory=dict)
@@ -70,6 +71,8 @@ class TuningConfig(gridnav.Options):
         for key in ("distinct", "read_picture"):
             if getattr(self.data, key) and self.method != "sft":
                 raise ValueError(f"data.{key} is for sft only")
+        if self.weights == "all" and self.lora:
+            raise ValueError('[lora] does nothing with weights = "all"; drop one of them')
         if "reward" in self.env and self.method != "grpo-turn":
             raise ValueError("env.reward is for grpo-turn only; grpo uses the standard score")
         if self.env.get("num_agents", 1) != 1:

@@ -13,7 +13,7 @@ import gridnav
 from llm_adapter.finetune.config import TuningConfig
 from llm_adapter.finetune.likelihood import Call, likelihoods
 from llm_adapter.finetune.rollouts import Episodes, Turns
-from llm_adapter.finetune.student import Student
+from llm_adapter.finetune.trainable_model import TrainableModel
 from llm_adapter.finetune.trl_setup import Overrides, arguments
 
 
@@ -24,24 +24,24 @@ class _Trainer(Overrides, GRPOTrainer):
     but the model's own tokens can then carry loss, and each is scored after its real prompt.
     """
 
-    def __init__(self, student: Student, problems: Episodes | Turns, settings: Any) -> None:
-        self._student, self._problems = student, problems
+    def __init__(self, trainee: TrainableModel, problems: Episodes | Turns, settings: Any) -> None:
+        self._trainee, self._problems = trainee, problems
         self._calls: list[list[Call]] = []
         numbers = [str(number) for number in range(len(problems))]
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "You are using 'rollout_func'")
             super().__init__(
-                student.model,
+                trainee.model,
                 reward_funcs=env,
                 args=settings,
                 train_dataset=datasets.Dataset.from_dict({"prompt": numbers}),
-                processing_class=student.tokenizer,
+                processing_class=trainee.tokenizer,
                 rollout_func=lambda prompts, _: self._roll_out(prompts),
             )
 
     def _roll_out(self, prompts: list[str]) -> dict[str, Any]:
         settings: Any = self.args
-        with self._student.playing(
+        with self._trainee.playing(
             temperature=settings.temperature,
             top_p=settings.top_p,
             seed=settings.seed << 32 | self.state.global_step,
@@ -49,7 +49,7 @@ class _Trainer(Overrides, GRPOTrainer):
         ) as backend:
             rollouts = self._problems.play(backend, list(map(int, prompts)))
         self._calls = [
-            [self._student.call(request, reply) for request, reply in one.calls if reply.token_ids]
+            [self._trainee.call(request, reply) for request, reply in one.calls if reply.token_ids]
             for one in rollouts
         ]
         if not all(self._calls):
@@ -80,14 +80,14 @@ def env(reward: list[float], **_: Any) -> list[float | None]:
     return list(reward)
 
 
-def grpo_trainer(config: TuningConfig, student: Student, out: Path) -> Any:
+def grpo_trainer(config: TuningConfig, trainee: TrainableModel, out: Path) -> Any:
     """TRL's trainer, on whole episodes or on single turns."""
-    settings = arguments(GRPOConfig, config, student, out)
+    settings = arguments(GRPOConfig, config, trainee, out)
     if settings.temperature <= 0 or not 0 < settings.top_p <= 1:
         raise gridnav.GridnavError("trl: GRPO samples, so temperature is above 0, and top_p 0 to 1")
-    problems = (Episodes if config.method == "grpo" else Turns)(config, student.options)
+    problems = (Episodes if config.method == "grpo" else Turns)(config, trainee.options)
     if len(problems) < (needed := settings.generation_batch_size // settings.num_generations):
         raise gridnav.GridnavError(
             f"a step takes {needed} problems, and there are {len(problems)}; raise data.episodes"
         )
-    return _Trainer(student, problems, settings)
+    return _Trainer(trainee, problems, settings)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import gridnav
 from llm_adapter.backends.backend import Backend, Reply, Request
 from llm_adapter.finetune.config import TuningConfig
-from llm_adapter.finetune.lessons import Lesson, lessons, make_env
+from llm_adapter.finetune.demonstrations import Demonstration, demonstrations, make_env
 from llm_adapter.options import AgentOptions
 from llm_adapter.policy import LanguagePolicy
 from llm_adapter.replies.actions import read_action
@@ -65,26 +65,26 @@ class Turns:
 
     def __init__(self, config: TuningConfig, options: AgentOptions) -> None:
         self._env = make_env(config)
-        self._lessons = lessons(config, options)
+        self._demonstrations = demonstrations(config, options)
 
     def __len__(self) -> int:
-        return len(self._lessons)
+        return len(self._demonstrations)
 
     def play(self, backend: Backend, problems: Sequence[int]) -> list[Rollout]:
         """One reply for each problem, with the env's reward for it."""
-        asked = [self._lessons[problem] for problem in problems]
+        asked = [self._demonstrations[problem] for problem in problems]
         requests = [dataclasses.replace(one.request, seed=seed) for seed, one in enumerate(asked)]
         return [
-            Rollout([(request, reply)], self._reward(lesson, reply))
-            for lesson, request, reply in zip(
+            Rollout([(request, reply)], self._reward(example, reply))
+            for example, request, reply in zip(
                 asked, requests, backend.complete(requests), strict=True
             )
         ]
 
-    def _reward(self, lesson: Lesson, reply: Reply) -> float:
+    def _reward(self, example: Demonstration, reply: Reply) -> float:
         move = read_action(reply.text, _MOVES, finished=reply.ending == "finished")
-        self._env.reset(options={"maze": lesson.maze})
-        for action in lesson.actions:
+        self._env.reset(options={"maze": example.maze})
+        for action in example.actions:
             self._env.step(action)
         # If no answer cost less than a wall hit, the model would learn to give none.
         return float(self._env.step(_MOVES.index(move) if move else _ILLEGAL)[1])

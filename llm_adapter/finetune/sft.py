@@ -11,9 +11,9 @@ from trl.trainer.sft_trainer import SFTTrainer
 import gridnav
 from llm_adapter.backends.chat_template import chat_prompt, tokens_of
 from llm_adapter.finetune.config import TuningConfig
-from llm_adapter.finetune.lessons import Lesson, lessons
+from llm_adapter.finetune.demonstrations import Demonstration, demonstrations
 from llm_adapter.finetune.likelihood import Call, likelihoods
-from llm_adapter.finetune.student import Student
+from llm_adapter.finetune.trainable_model import TrainableModel
 from llm_adapter.finetune.trl_setup import Overrides, arguments
 
 _NO_LOSS = -100
@@ -30,41 +30,41 @@ class _Trainer(Overrides, SFTTrainer):
         return -log_probs.sum() / (counts.get("num_items_in_batch") or len(log_probs))
 
 
-def sft_trainer(config: TuningConfig, student: Student, out: Path) -> Any:
+def sft_trainer(config: TuningConfig, trainee: TrainableModel, out: Path) -> Any:
     """TRL's trainer, on tokens that only the replies carry loss for."""
     settings = arguments(
         SFTConfig,
         config,
-        student,
+        trainee,
         out,
         dataset_kwargs={"skip_prepare_dataset": True},
         max_length=None,
     )
-    with student.playing() as backend:
-        end, context = _end_of_reply(student, backend.model.ends), backend.model.context
-    rows = [_row(student, lesson, end) for lesson in lessons(config, student.options)]
+    with trainee.playing() as backend:
+        end, context = _end_of_reply(trainee, backend.model.ends), backend.model.context
+    rows = [_row(trainee, example, end) for example in demonstrations(config, trainee.options)]
     if (longest := max(len(row["input_ids"]) for row in rows)) > context:
         raise gridnav.GridnavError(
             f"a chat has {longest:,} tokens, and the model's context {context:,}; "
             "lower agent.history or the mazes' size"
         )
     return _Trainer(
-        student.model,
+        trainee.model,
         settings,
         train_dataset=datasets.Dataset.from_list(rows),
-        processing_class=student.tokenizer,
+        processing_class=trainee.tokenizer,
     )
 
 
-def _row(student: Student, lesson: Lesson, end: int) -> dict[str, list[int]]:
-    prompt = student.prompt_tokens(lesson.messages())
-    reply = [*tokens_of(student.tokenizer, lesson.reply), end]
+def _row(trainee: TrainableModel, example: Demonstration, end: int) -> dict[str, list[int]]:
+    prompt = trainee.prompt_tokens(example.messages())
+    reply = [*tokens_of(trainee.tokenizer, example.reply), end]
     return {"input_ids": prompt + reply, "labels": [_NO_LOSS] * len(prompt) + reply}
 
 
-def _end_of_reply(student: Student, ends: list[int]) -> int:
+def _end_of_reply(trainee: TrainableModel, ends: list[int]) -> int:
     """Of the tokens that stop the model, the one with which its chat template ends a reply."""
     chat = [{"role": "user", "content": "?"}, {"role": "assistant", "content": "REPLY"}]
-    text = chat_prompt(student.tokenizer, chat, add_generation_prompt=False)
-    after = tokens_of(student.tokenizer, text.rpartition("REPLY")[2])
-    return next((token for token in after if token in ends), int(student.tokenizer.eos_token_id))
+    text = chat_prompt(trainee.tokenizer, chat, add_generation_prompt=False)
+    after = tokens_of(trainee.tokenizer, text.rpartition("REPLY")[2])
+    return next((token for token in after if token in ends), int(trainee.tokenizer.eos_token_id))

@@ -7,12 +7,12 @@ import torch
 import transformers
 
 import gridnav
-from llm_adapter.finetune.checkpoints import Description, training_run
+from llm_adapter.checkpoints import Description, training_run
 from llm_adapter.finetune.config import TuningConfig
 from llm_adapter.finetune.grpo import grpo_trainer
 from llm_adapter.finetune.sft import sft_trainer
-from llm_adapter.finetune.student import Student
-from llm_adapter.finetune.support import check_supported
+from llm_adapter.finetune.trainable_model import TrainableModel
+from llm_adapter.finetune.unsupported import check_supported
 from llm_adapter.policy import LanguagePolicy
 
 _LIBRARIES = ("gridnav", "trl", "peft", "transformers", "torch")
@@ -26,9 +26,9 @@ def train(config: TuningConfig, out: Path, *, resume: bool = False, command: str
     tasks = config.validation_tasks()
     if config.threads:
         torch.set_num_threads(config.threads)
-    student = Student(config)
-    trainer = (sft_trainer if config.method == "sft" else grpo_trainer)(config, student, out)
-    keeper = _Keeper(config, run, student, tasks)
+    trainee = TrainableModel(config)
+    trainer = (sft_trainer if config.method == "sft" else grpo_trainer)(config, trainee, out)
+    keeper = _Keeper(config, run, trainee, tasks)
     trainer.remove_callback(transformers.PrinterCallback)
     trainer.add_callback(keeper)
     with run.open(config, resume=resume, command=command, libraries=_LIBRARIES) as done:
@@ -46,14 +46,14 @@ class _Keeper(transformers.TrainerCallback):
         self,
         config: TuningConfig,
         run: gridnav.TrainingRun,
-        student: Student,
+        trainee: TrainableModel,
         tasks: list[gridnav.MazeTask],
     ) -> None:
-        self._config, self._run, self._student, self._tasks = config, run, student, tasks
+        self._config, self._run, self._trainee, self._tasks = config, run, trainee, tasks
 
     def validate(self, steps: int) -> None:
-        with self._student.playing() as backend:
-            self._run.validate(LanguagePolicy(backend, self._student.options), self._tasks, steps)
+        with self._trainee.playing() as backend:
+            self._run.validate(LanguagePolicy(backend, self._trainee.options), self._tasks, steps)
 
     def on_log(self, args: Any, state: Any, control: Any, **given: Any) -> None:
         logs = {f"train/{name}": value for name, value in given["logs"].items()}
@@ -65,11 +65,5 @@ class _Keeper(transformers.TrainerCallback):
 
     def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         self.validate(state.global_step)
-        description = Description(
-            agent=self._student.options.model_dump(exclude_defaults=True, exclude={"revision"}),
-            config=self._config.model_dump(mode="json"),
-            command=self._run.command,
-            versions=self._run.versions,
-            history=tuple(self._run.history),
-        )
+        description = Description.of(self._run, self._config, self._trainee.options)
         self._run.keep(Path(args.output_dir, f"checkpoint-{state.global_step}"), description)

@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-import safetensors
 import torch
 
 import gridnav
-from llm_adapter.finetune.checkpoints import training_run
+from llm_adapter.backends.weights import without_progress_bars
+from llm_adapter.checkpoints import as_os_error, training_run
 from llm_adapter.finetune.config import TuningConfig
-from llm_adapter.finetune.student import Student
+from llm_adapter.finetune.trainable_model import TrainableModel
 
 
 class Overrides:
@@ -22,21 +22,21 @@ class Overrides:
         """TRL would write one outside the checkpoint."""
 
     def _save_checkpoint(self, *given: Any) -> None:
-        try:
+        with as_os_error(), without_progress_bars():
             super()._save_checkpoint(*given)  # type: ignore[misc]
-        except (RuntimeError, safetensors.SafetensorError) as error:  # their words for a full disk
-            raise OSError(error) from error
 
 
-def arguments(kind: Any, config: TuningConfig, student: Student, out: Path, **ours: Any) -> Any:
+def arguments(
+    kind: Any, config: TuningConfig, trainee: TrainableModel, out: Path, **ours: Any
+) -> Any:
     """TRL's config of this kind: `ours` and other defaults, then the config's `[trl]`."""
     values = {
         "output_dir": str(training_run(out).scratch),
         "max_steps": config.steps,
         "seed": config.seed,
-        "use_cpu": student.model.device.type == "cpu",
-        "bf16": student.model.dtype == torch.bfloat16,
-        "fp16": student.model.dtype == torch.float16,
+        "use_cpu": trainee.model.device.type == "cpu",
+        "bf16": trainee.model.dtype == torch.bfloat16,
+        "fp16": trainee.model.dtype == torch.float16,
         "report_to": "none",
         "save_strategy": "no",
         "logging_steps": 1,

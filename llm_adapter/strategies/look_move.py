@@ -5,14 +5,14 @@ from typing import ClassVar
 
 from llm_adapter.backends.backend import Reply, Request
 from llm_adapter.replies.tool_calls import first_step, is_final_answer, written_call
-from llm_adapter.strategies.exploring import Call, Exploring
+from llm_adapter.strategies.tool_use import Call, ToolUse
 
 
-class LookMove(Exploring):
+class LookMove(ToolUse):
     """The model writes one call a reply. What it writes in the game's place is cut off."""
 
     wording: ClassVar[Mapping[str, str]] = {
-        **Exploring.wording,
+        **ToolUse.wording,
         "system": "{instructions}\n\nYou act through two tools, and have {max_calls} calls in all."
         "\nlook: {look_tool}\nmove: {move_tool}\n\nEach reply is three lines, in one of "
         "these two forms.\n\nThought: your reasoning\nAction: look\nAction Input: none\n\n"

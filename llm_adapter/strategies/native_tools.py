@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from llm_adapter.backends.backend import Reply, Request
 from llm_adapter.replies.tool_calls import is_final_answer, json_or_none
-from llm_adapter.strategies.exploring import Call, Exploring
+from llm_adapter.strategies.tool_use import Call, ToolUse
 
 _PARAMETERS: dict[str, dict[str, Any]] = {
     "look": {},
@@ -17,14 +17,14 @@ _PARAMETERS: dict[str, dict[str, Any]] = {
 _RETURNED = ("reasoning_content", "reasoning", "reasoning_details")
 
 
-class NativeTools(Exploring):
+class NativeTools(ToolUse):
     """A reply may hold several calls. They are run in order, and each gets its answer."""
 
     wording: ClassVar[Mapping[str, str]] = {
-        **Exploring.wording,
+        **ToolUse.wording,
         "system": "{instructions}\n\nYou act only by calling the tools look and move, and have "
         '{max_calls} calls in all. To give up, write "Final Answer:" and your reason.',
-        "turn": Exploring.wording["turn"] + "\nWhich tool do you call?",
+        "turn": ToolUse.wording["turn"] + "\nWhich tool do you call?",
         "unusable": "Your last reply called no tool, so the turn was lost. Call look or move.",
     }
 

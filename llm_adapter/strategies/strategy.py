@@ -9,9 +9,9 @@ from typing import Any, ClassVar, Literal, NamedTuple
 import gridnav
 from llm_adapter.backends.backend import Reply, Request
 from llm_adapter.conversation import Conversation
+from llm_adapter.move_notes import MoveNotes
 from llm_adapter.options import AgentOptions
 from llm_adapter.replies.actions import read_action
-from llm_adapter.surroundings import Surroundings
 
 # A turn yields each call that it needs and is sent the reply, so the policy can batch the calls.
 Steps = Generator[Request, Reply, gridnav.Decision]
@@ -81,7 +81,7 @@ class Strategy(ABC):
             system += f"\n\n{self.say('hint')}"
         history = None if options.history == "all" else options.history
         self.conversation = Conversation(system.strip(), history)
-        self.surroundings = Surroundings(notes=bool(options.notes), compact=bool(options.compact))
+        self._move_notes = MoveNotes(notes=bool(options.notes), compact=bool(options.compact))
         self.complaint = ""
         self._requests = 0
 
@@ -161,7 +161,7 @@ class Strategy(ABC):
         choices = ", ".join(turn.choices)
         seen = turn.observation
         if isinstance(seen, gridnav.Places):
-            seen = self.surroundings.observe(seen)
+            seen = self._move_notes.observe(seen)
         text = self.say("turn", feedback=feedback, observation=seen, choices=choices)
         self.conversation.add("user", text)
 

@@ -15,15 +15,15 @@ from safetensors.torch import load_file
 import gridnav
 from gridnav.cli import main
 from gridnav.evaluation.comparison import Entrant
+from llm_adapter import checkpoints
 from llm_adapter.backends.backend import Reply
 from llm_adapter.backends.prefix_cache import PrefixCache
-from llm_adapter.finetune import checkpoints
 from llm_adapter.finetune.config import TuningConfig
+from llm_adapter.finetune.demonstrations import demonstrations
 from llm_adapter.finetune.grpo import grpo_trainer
-from llm_adapter.finetune.lessons import lessons
 from llm_adapter.finetune.likelihood import Call, likelihoods
 from llm_adapter.finetune.sft import sft_trainer
-from llm_adapter.finetune.student import Student
+from llm_adapter.finetune.trainable_model import TrainableModel
 from llm_adapter.finetune.training import train
 
 WORDS = "UP DOWN LEFT RIGHT wall open new once twice often nearer farther system user assistant"
@@ -138,13 +138,13 @@ def test_training_and_evaluation_read_the_same_tokens(tiny, tmp_path, monkeypatc
         tiny, agent=agent | {"max_tokens": 1}, env=env, data={"teacher": "random", "episodes": 2}
     )
     train(settings, tmp_path / "run")
-    rows = list(sft_trainer(settings, Student(settings), tmp_path / "run").train_dataset)
+    rows = list(sft_trainer(settings, TrainableModel(settings), tmp_path / "run").train_dataset)
     trained = [row["input_ids"][: row["labels"].count(-100)] for row in rows]
     assert all(row["labels"][-1] == 1 for row in rows)
 
     # The saved run reads each prompt for real, and then gives the teacher's reply.
 
-    replies = iter(lessons(settings, settings.agent_options()))
+    replies = iter(demonstrations(settings, settings.agent_options()))
     policy, read, real = (
         gridnav.make_policy(f"hf:{tmp_path}/run,batch_size=1"),
         [],
@@ -167,15 +167,15 @@ def test_training_and_evaluation_read_the_same_tokens(tiny, tmp_path, monkeypatc
 def test_in_an_episode_only_the_models_tokens_are_scored_after_their_own_prompts(warm, tmp_path):
     trl = {"num_generations": 2, "per_device_train_batch_size": 4}
     settings = config(warm, method="grpo", agent={"history": 1}, data={"episodes": 2}, trl=trl)
-    student = Student(settings)
-    trainer = grpo_trainer(settings, student, tmp_path)
-    student.model.train()
+    trainee = TrainableModel(settings)
+    trainer = grpo_trainer(settings, trainee, tmp_path)
+    trainee.model.train()
     batch = trainer._generate_and_score_completions([{"prompt": n} for n in "0011"])
     tokens = torch.cat([batch["prompt_ids"], batch["completion_ids"]], 1).flip(0)
-    found = trainer._get_per_token_logps_and_entropies(student.model, tokens)[0].flip(0)
+    found = trainer._get_per_token_logps_and_entropies(trainee.model, tokens)[0].flip(0)
     for calls, row, mask in zip(trainer._calls, found, batch["completion_mask"], strict=True):
         assert len(calls) == 4
-        expected = torch.cat([plain_log_probs(student.model, call) for call in calls])
+        expected = torch.cat([plain_log_probs(trainee.model, call) for call in calls])
         torch.testing.assert_close(row[mask.bool()], expected, atol=1e-3, rtol=0)
 
 
@@ -269,7 +269,7 @@ def test_nothing_is_reported_to_anyone(warm, tmp_path, monkeypatch):
     monkeypatch.setattr("trl.trainer.base_trainer.send_telemetry", lambda *a, **k: sent.append(k))
     for method, make in (("sft", sft_trainer), ("grpo-turn", grpo_trainer)):
         settings = config(warm, method=method)
-        assert make(settings, Student(settings), tmp_path).args.report_to == []
+        assert make(settings, TrainableModel(settings), tmp_path).args.report_to == []
     assert sent == []
 
 
@@ -293,7 +293,7 @@ def test_the_teacher_reads_the_picture_by_its_columns(tiny, tmp_path, moves):
         agent={"strategy": "react1", "spaced": True},
         data={"teacher": "bfs", "read_picture": True},
     )
-    assert lessons(settings, settings.agent_options())[0].reply.splitlines() == [
+    assert demonstrations(settings, settings.agent_options())[0].reply.splitlines() == [
         "row # @ .",
         *("1 @ . .", "2 . # #", "3 . . .", "4 # # .", "5 G . ."),
         "column # @ .",
@@ -395,7 +395,7 @@ def test_a_preset_trains_the_tiny_model(tiny, tmp_path, preset):
 
 
 def test_the_shipped_adapter_plays_and_its_untrained_self_gets_the_same_prompts():
-    about = checkpoints.Description.read(checkpoints.SHIPPED)
+    about = checkpoints.Description.read(checkpoints.SHIPPED / "llm-tuned")
     assert TuningConfig.parse(about.config) == TuningConfig.parse(gridnav.read_config("llm-sft"))
     tuned, untrained = (
         Entrant.parse(entry).policies[0]

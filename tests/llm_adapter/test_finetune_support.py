@@ -9,8 +9,8 @@ from trl.trainer.sft_trainer import SFTTrainer
 
 import gridnav
 from llm_adapter.finetune.config import TuningConfig
-from llm_adapter.finetune.support import check_supported
 from llm_adapter.finetune.training import train
+from llm_adapter.finetune.unsupported import check_supported
 
 
 def config(model, **changes):

@@ -16,7 +16,7 @@ from safetensors.torch import load_file, save_file
 import gridnav
 from llm_adapter.backends.backend import Request
 from llm_adapter.backends.chat_template import chat_prompt, tokens_of
-from llm_adapter.backends.thinking import is_for_reasoning
+from llm_adapter.backends.reasoning_models import is_for_reasoning
 from scripted_server import ScriptedServer
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"

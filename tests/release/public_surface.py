@@ -18,8 +18,8 @@ from gridnav.evaluation.comparison import Comparison
 from gridnav.evaluation.records import Header, Record
 from gridnav_baselines.rllib_command import main as rllib
 from gridnav_baselines.weights_format import Description
-from llm_adapter import agents, twc
-from llm_adapter.finetune import checkpoints, config
+from llm_adapter import agents, checkpoints, twc
+from llm_adapter.finetune import config
 
 
 def signature(function):

@@ -12,13 +12,13 @@ import gridnav
 from llm_adapter.backends.backend import Backend, Message, Reply, Request
 from llm_adapter.backends.tools_as_text import plain_messages
 from llm_adapter.finetune.config import Data, TuningConfig
-from llm_adapter.finetune.reasoning import Reasoner
+from llm_adapter.finetune.rationales import Reasoner
 from llm_adapter.options import AgentOptions
 from llm_adapter.policy import LanguagePolicy
 
 
 @dataclass(frozen=True, kw_only=True)
-class Lesson:
+class Demonstration:
     """One turn: the call, the teacher's reply, and the actions in `maze` that led up to it."""
 
     request: Request
@@ -51,7 +51,7 @@ def make_env(config: TuningConfig) -> Any:
     return gymnasium.make("gridnav/Maze-v0", **options).unwrapped
 
 
-def lessons(config: TuningConfig, options: AgentOptions) -> list[Lesson]:
+def demonstrations(config: TuningConfig, options: AgentOptions) -> list[Demonstration]:
     """Every turn of the teacher's, or with `distinct` each prompt with its commonest reply."""
     assert config.data.teacher
     task, env = config.training_task(), make_env(config)
@@ -60,9 +60,9 @@ def lessons(config: TuningConfig, options: AgentOptions) -> list[Lesson]:
         if record.error:
             raise gridnav.ServiceError(f"the teacher could not play: {record.error}")
     found = [
-        lesson
+        example
         for maze, record in zip(task.mazes, run.records, strict=True)
-        for lesson in _replay(env, maze, record.seats[0].choices, options, config.data)
+        for example in _replay(env, maze, record.seats[0].choices, options, config.data)
     ]
     if not found:
         raise gridnav.GridnavError(f"the teacher {config.data.teacher} made no move to learn from")
@@ -71,7 +71,7 @@ def lessons(config: TuningConfig, options: AgentOptions) -> list[Lesson]:
 
 def _replay(
     env: Any, maze: gridnav.Maze, choices: Sequence[str | None], options: AgentOptions, data: Data
-) -> Iterator[Lesson]:
+) -> Iterator[Demonstration]:
     """Play the teacher's moves through the model's own policy, which so makes every prompt."""
     prompter = _Prompter()
     player = gridnav.Player(LanguagePolicy(prompter, options), env.setting)
@@ -85,25 +85,25 @@ def _replay(
             reasoner.act(observation)
             prompter.reply = f"{reasons.text}\n#{choice}#"
         action = player.act(observation)
-        yield Lesson(
+        yield Demonstration(
             request=prompter.request, reply=prompter.reply, maze=maze, actions=tuple(actions)
         )
         actions.append(action)
         observation, *_ = env.step(action)
 
 
-def _distinct(found: Sequence[Lesson]) -> list[Lesson]:
-    by_prompt: dict[str, list[Lesson]] = {}
-    for lesson in found:
-        by_prompt.setdefault(json.dumps(lesson.messages()), []).append(lesson)
+def _distinct(found: Sequence[Demonstration]) -> list[Demonstration]:
+    by_prompt: dict[str, list[Demonstration]] = {}
+    for example in found:
+        by_prompt.setdefault(json.dumps(example.messages()), []).append(example)
     chosen = []
     for alike in by_prompt.values():
-        ((reply, _),) = Counter(lesson.reply for lesson in alike).most_common(1)
-        chosen.append(next(lesson for lesson in alike if lesson.reply == reply))
+        ((reply, _),) = Counter(example.reply for example in alike).most_common(1)
+        chosen.append(next(example for example in alike if example.reply == reply))
     return chosen
 
 
-def as_json_lines(found: Sequence[Lesson]) -> str:
-    """A chat for each lesson, which ends with the teacher's reply."""
+def as_json_lines(found: Sequence[Demonstration]) -> str:
+    """A chat for each example, which ends with the teacher's reply."""
     chats = ([*one.messages(), {"role": "assistant", "content": one.reply}] for one in found)
     return "".join(json.dumps({"messages": chat}) + "\n" for chat in chats)

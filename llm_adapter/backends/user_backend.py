@@ -4,31 +4,31 @@ from collections.abc import Sequence
 from typing import Any
 
 import gridnav
-from llm_adapter import own_code
+from llm_adapter import user_code
 from llm_adapter.backends.backend import Backend, Reply, Request
 
 _COUNTS = ("input_tokens", "output_tokens", "cached_tokens", "reasoning_tokens")
 
 
-class OwnBackend(Backend):
+class UserBackend(Backend):
     """Passes each call on. A crash or a bad reply gives an error that names the user's class."""
 
     def __init__(self, backend: Backend) -> None:
-        self._backend, self._source = backend, own_code.digest_of(backend)
-        self._what = f"the back end {own_code.name_of(backend)}"
+        self._backend, self._source = backend, user_code.digest_of(backend)
+        self._what = f"the back end {user_code.name_of(backend)}"
         self.batch_size, self.concurrency = backend.batch_size, backend.concurrency
 
     def load(self) -> None:
-        with own_code.naming(self._what):
+        with user_code.naming(self._what):
             self._backend.load()
 
     def describe(self) -> dict[str, Any]:
-        with own_code.naming(self._what):
+        with user_code.naming(self._what):
             about = {"policy": type(self._backend).__name__, **self._backend.describe()}
         return ({"source": self._source} if self._source else {}) | about
 
     def complete(self, requests: Sequence[Request]) -> list[Reply]:
-        with own_code.naming(self._what):
+        with user_code.naming(self._what):
             replies = self._backend.complete(requests)
         if not isinstance(replies, list | tuple) or len(replies) != len(requests):
             raise gridnav.GridnavError(

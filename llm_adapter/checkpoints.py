@@ -1,20 +1,22 @@
-"""A fine-tuning run's folder. A checkpoint is a PEFT adapter with a description beside it."""
+"""A training run's folder. A checkpoint is a model or a PEFT adapter, with a description."""
 
+import contextlib
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
+import safetensors
 from pydantic import Field
 
 import gridnav
 
 DESCRIPTION = "tuning.json"
-SHIPPED = Path(__file__).parents[1] / "weights" / "llm-tuned"
+SHIPPED = Path(__file__).parent / "weights"  # a folder for each agent
 
 
 class Description(gridnav.Options):
-    """`tuning.json`. `agent` holds the options that the adapter was trained with."""
+    """`tuning.json`. `agent` holds the options that the model was trained with."""
 
     format: Literal[1] = 1
     agent: dict[str, Any]
@@ -22,6 +24,19 @@ class Description(gridnav.Options):
     command: str
     versions: dict[str, str]
     history: tuple[gridnav.Validation, ...] = Field(min_length=1)
+
+    @classmethod
+    def of(
+        cls, run: gridnav.TrainingRun, config: gridnav.Options, agent: gridnav.Options
+    ) -> "Description":
+        """The description of the run's newest weights."""
+        return cls(
+            agent=agent.model_dump(exclude_defaults=True, exclude={"revision"}),
+            config=config.model_dump(mode="json"),
+            command=run.command,
+            versions=run.versions,
+            history=tuple(run.history),
+        )
 
     @classmethod
     def read(cls, checkpoint: Path) -> "Description":
@@ -32,6 +47,15 @@ class Description(gridnav.Options):
 def training_run(folder: Path) -> gridnav.TrainingRun:
     """The run of `gridnav train llm` in a folder."""
     return gridnav.TrainingRun(folder, DESCRIPTION)
+
+
+@contextlib.contextmanager
+def as_os_error() -> Iterator[None]:
+    """Around the writing of weights, whose libraries have other errors for a full disk."""
+    try:
+        yield
+    except (RuntimeError, safetensors.SafetensorError) as error:
+        raise OSError(error) from error
 
 
 def find_checkpoint(source: str) -> Path | None:

@@ -18,18 +18,25 @@ from llm_adapter.finetune.config import Lora, TuningConfig
 from llm_adapter.finetune.likelihood import Call
 
 
-class Student:
-    """The config's model with a LoRA adapter: its own, if it has one, or else a new one."""
+class TrainableModel:
+    """The config's model, whole or with a LoRA adapter: its own, or else a new one."""
 
     def __init__(self, config: TuningConfig) -> None:
         self.options, self._source = config.agent_options(), config.source()
-        placed = self.options.model_copy(update={"device": "cpu"} if config.device == "cpu" else {})
+        changes = {"device": "cpu"} if config.device == "cpu" else {}
+        if config.weights == "all" and not self.options.dtype:
+            changes["dtype"] = "float32"  # small updates vanish in 16 bits
+        placed = self.options.model_copy(update=changes)
         LocalBackend(self._source, placed, name="")  # refuses a source that is no model
         weights = load_weights(self._source, placed, trainable=True)
         self.model, self.tokenizer = weights.model, weights.tokenizer
         if self.model.device.type == "cpu":  # where the fused kernel's backward pass is slower
             self.model.set_attn_implementation("eager")
-        if not isinstance(self.model, peft.PeftModel):
+        has_adapter = isinstance(self.model, peft.PeftModel)
+        if config.weights == "all":
+            if has_adapter:
+                raise gridnav.GridnavError(f'{config.model} is an adapter; drop weights = "all"')
+        elif not has_adapter:
             torch.manual_seed(config.seed)
             self.model = self._with_adapter(config.lora or Lora())
         elif config.lora:
@@ -64,6 +71,6 @@ class Student:
         weights = Weights(self.model.eval(), self.tokenizer, {})
         options = self.options.model_copy(update=decoding)
         try:
-            yield LocalBackend(self._source, options, name="student", weights=weights)
+            yield LocalBackend(self._source, options, name="in training", weights=weights)
         finally:
             self.model.train(training)

@@ -20,7 +20,7 @@ class Call(NamedTuple):
     id: str = ""
 
 
-class Exploring(Strategy):
+class ToolUse(Strategy):
     """A turn is any number of looks and then a move, or a failure in the move's place.
 
     Each tool call counts against `max_calls`, as does each reply that has none. The defaults are

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import gridnav
-from llm_adapter import images, own_code
+from llm_adapter import images, user_code
 from llm_adapter.options import AgentOptions, FormOptions, StrategyOptions
 from llm_adapter.strategies import STRATEGIES
 from llm_adapter.strategies.strategy import Strategy
@@ -26,7 +26,7 @@ class Parts:
 
     def describe(self) -> dict[str, Any]:
         """Nothing at the defaults, so that runs which were stored without these resume."""
-        form = self.text_form and own_code.name_of(self.text_form)
+        form = self.text_form and user_code.name_of(self.text_form)
         about = {"image": self.image, "text_form": form, "source": self.source}
         return {key: value for key, value in about.items() if value}
 
@@ -42,20 +42,20 @@ def sort_options(
 ) -> tuple[_Options, StrategyOptions, Parts]:
     """The options as the back end takes them and as the strategy does, and the parts they name."""
     given, own, codes = dict(given), {}, []
-    if own_code.is_own(given.get("strategy")):
+    if user_code.is_own(given.get("strategy")):
         codes.append(strategy := _own_strategy(given.pop("strategy"), kind))
         declared = strategy.Options.model_fields
         # Parsed together first, so that a misspelled key is matched against both sets.
         both: Any = type("Options", (kind, strategy.Options), {})
         both.parse(given, source=source)
         values = {key: given.pop(key) for key in declared if key in given}
-        own = dict(strategy.Options.parse(values), strategy=own_code.name_of(strategy))
+        own = dict(strategy.Options.parse(values), strategy=user_code.name_of(strategy))
     options = kind.parse(given, source=source)
     shared = options.model_dump(include=set(AgentOptions.model_fields))
-    text_form = options.text_form and own_code.resolve(options.text_form)
+    text_form = options.text_form and user_code.resolve(options.text_form)
     if options.text_form and not callable(text_form):
         raise gridnav.GridnavError(f"text_form: {options.text_form} is not a function")
-    digests = map(own_code.digest_of, [*codes, *([text_form] if text_form else [])])
+    digests = map(user_code.digest_of, [*codes, *([text_form] if text_form else [])])
     parts = Parts(
         strategy if own else STRATEGIES[options.strategy],
         options.image,
@@ -66,8 +66,8 @@ def sort_options(
 
 
 def _own_strategy(given: Any, kind: type[gridnav.Options]) -> type[Strategy]:
-    found = own_code.resolve(given)
-    name = own_code.name_of(found) if callable(given) else given
+    found = user_code.resolve(given)
+    name = user_code.name_of(found) if callable(given) else given
     if not (inspect.isclass(found) and issubclass(found, Strategy)):
         raise gridnav.GridnavError(f"strategy: {name} is not a subclass of llm_adapter.Strategy")
     if inspect.isabstract(found):
@@ -80,8 +80,8 @@ def _own_strategy(given: Any, kind: type[gridnav.Options]) -> type[Strategy]:
 
 
 def _own_text(function: Callable[[Any], str], tensor: Any, setting: gridnav.Setting) -> str:
-    what = f"the text form {own_code.name_of(function)}"
-    with own_code.naming(what):
+    what = f"the text form {user_code.name_of(function)}"
+    with user_code.naming(what):
         text = function(tensor)
     if not isinstance(text, str):
         raise gridnav.GridnavError(f"{what} must return text, not {text!r:.80}")

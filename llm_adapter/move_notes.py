@@ -7,7 +7,7 @@ import gridnav
 _VISITS = ("new", "once", "twice", "often")
 
 
-class Surroundings:
+class MoveNotes:
     """One episode's memory of where the agent has stood."""
 
     def __init__(self, *, notes: bool, compact: bool) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 import gridnav
-from llm_adapter.surroundings import Surroundings
+from llm_adapter.move_notes import MoveNotes
 
 
 class Reasoner(gridnav.Policy):
@@ -15,14 +15,14 @@ class Reasoner(gridnav.Policy):
     text = ""
 
     def __init__(self, *, notes: bool, read_picture: bool) -> None:
-        self._surroundings = Surroundings(notes=notes, compact=True)
+        self._move_notes = MoveNotes(notes=notes, compact=True)
         self._read_picture = read_picture
 
     def act(self, turns: Sequence[gridnav.Turn]) -> list[gridnav.Decision]:
         places = turns[0].observation
-        self._surroundings.observe(places)
+        self._move_notes.observe(places)
         lines = _reading(places.text) if self._read_picture else []
-        lines += [self._surroundings.way(places, move) for move in places.destinations]
+        lines += [self._move_notes.way(places, move) for move in places.destinations]
         self.text = "\n".join(lines)
         return [gridnav.Decision(kind="unusable")]
 
