@@ -1,4 +1,4 @@
-"""The examples in docs/llms.md, and the presets that it names."""
+"""The examples in the pages on language models, and the presets that they name."""
 
 import json
 import re
@@ -14,11 +14,12 @@ from llm_adapter.backends.architectures import FAST_MODEL_TYPES, FAST_ROPE_TYPES
 from llm_adapter.strategies import STRATEGIES
 from scripted_server import ScriptedServer, depth_first_player, perfect_player
 
-PAGE = (Path(__file__).parents[2] / "docs" / "llms.md").read_text()
+DOCS = Path(__file__).parents[2] / "docs"
+PAGES = "".join((DOCS / f"{page}.md").read_text() for page in ("llms", "strategies", "backends"))
 
 
 def blocks(language):
-    return re.findall(rf"```{language}\n(.*?)```", PAGE, re.S)
+    return re.findall(rf"```{language}\n(.*?)```", PAGES, re.S)
 
 
 def compare(*arguments):
@@ -48,12 +49,12 @@ def test_the_config_with_its_own_prompts(tmp_path):
 
 def test_every_prompt_is_listed():
     names = {name for strategy in STRATEGIES.values() for name in strategy.wording}
-    assert [name for name in names if f"`{name}`" not in PAGE] == []
+    assert [name for name in names if f"`{name}`" not in PAGES] == []
 
 
 def test_the_models_on_the_fast_path_are_listed():
     for names in (FAST_MODEL_TYPES, FAST_ROPE_TYPES):
-        assert f"| {', '.join(f'`{name}`' for name in sorted(names))} |" in PAGE
+        assert f"| {', '.join(f'`{name}`' for name in sorted(names))} |" in PAGES
 
 
 def test_another_model_gets_the_studys_setting():
