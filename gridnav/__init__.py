@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from gridnav.files import write_atomically
     from gridnav.maze.formats import read_mazes
     from gridnav.maze.maze import Maze
+    from gridnav.maze.moves import MOVES
     from gridnav.maze.recipe import suite
     from gridnav.maze.twins import Twins, twins
     from gridnav.terminal import exit_on_error
@@ -70,6 +71,7 @@ _HOMES = {
     "files": ["write_atomically"],
     "maze.formats": ["read_mazes"],
     "maze.maze": ["Maze"],
+    "maze.moves": ["MOVES"],
     "maze.recipe": ["suite"],
     "maze.twins": ["Twins", "twins"],
     "terminal": ["exit_on_error"],
@@ -80,6 +82,7 @@ _HOMES = {
 }
 
 __all__ = [
+    "MOVES",
     "AgentSpec",
     "Briefing",
     "Budget",

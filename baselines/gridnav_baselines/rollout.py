@@ -17,7 +17,7 @@ from gridnav_baselines.standard_task import standard_options
 
 _IDS = [name for name in gymnasium.registry if name.startswith("gridnav/")]
 _SHOWN = ("reached_goal", "path_efficiency", "progress_metric", "invalid_move_rate", "score")
-_ACTIONS = {"UP": 0, "DOWN": 1, "LEFT": 2, "RIGHT": 3, "STAY": 4}
+_ACTIONS = {name: action for action, name in enumerate([*gridnav.MOVES, "STAY"])}
 _ACTIONS |= {"unusable": 4, "cut_off": 4, "illegal": 5, "give_up": 6}
 _FIRST_BATCH = 64
 

@@ -12,7 +12,6 @@ import gridnav
 
 _PANELS = 4
 _WALL, _FLOOR = (0.2, 0.2, 0.23), (1.0, 1.0, 1.0)
-_ARROWS = np.array([(0, -1), (0, 1), (-1, 0), (1, 0)])  # x and y of UP, DOWN, LEFT and RIGHT
 _MOST_TILES_WITH_ARROWS = 45  # a side
 
 
@@ -64,7 +63,8 @@ def _draw_row(panels: Any, actor: Any, maze: gridnav.Maze) -> None:
         axes.imshow(colours)
         if max(lit.shape) <= _MOST_TILES_WITH_ARROWS:
             lit[maze.goals[0]] = False
-            arrows = (*np.nonzero(lit)[::-1], *_ARROWS[moves[lit]].T)
+            offsets = np.array(list(gridnav.MOVES.values()))[moves[lit]]
+            arrows = (*np.nonzero(lit)[::-1], *offsets.T[::-1])  # x before y
             axes.quiver(*arrows, angles="xy", scale_units="xy", scale=1.5, pivot="mid", width=0.005)
         axes.plot(*maze.goals[0][::-1], marker="*", color="tab:blue", markersize=13)
         axes.set(title=f"{iterations} iterations", xticks=[], yticks=[])

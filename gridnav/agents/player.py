@@ -13,9 +13,8 @@ from gridnav.envs.tensor import AGENT, GOAL, SOLO_CHANNELS, crop, locate
 from gridnav.envs.text import encode
 from gridnav.errors import GridnavError
 from gridnav.maze.kernel import Array
-from gridnav.maze.moves import ACTIONS, STAY
+from gridnav.maze.moves import ACTIONS, MOVE_NAMES, STAY
 
-MOVES = ACTIONS[:STAY]
 # By choice, or by kind where there is none.
 ACTION_NUMBERS = {name: number for number, name in enumerate(ACTIONS)} | {
     "unusable": STAY,
@@ -34,13 +33,13 @@ def maze_instructions(policy: Policy, setting: Setting, max_turns: int) -> str:
 
 def choices_of(policy: Policy, setting: Setting) -> tuple[str, ...]:
     """The moves, and STAY for a policy that knows of its team."""
-    return ACTIONS if policy.team_aware and setting.num_agents > 1 else MOVES
+    return ACTIONS if policy.team_aware and setting.num_agents > 1 else MOVE_NAMES
 
 
 def present(policy: Policy, setting: Setting, tensor: Array) -> tuple[Any, tuple[str, ...]]:
     """The observation as this policy reads it, and its choices."""
-    choices = choices_of(policy, setting) if tensor.shape[2] > SOLO_CHANNELS else MOVES
-    if tensor.shape[2] > SOLO_CHANNELS and choices is MOVES:
+    choices = choices_of(policy, setting) if tensor.shape[2] > SOLO_CHANNELS else MOVE_NAMES
+    if tensor.shape[2] > SOLO_CHANNELS and choices is MOVE_NAMES:
         tensor = tensor[..., :SOLO_CHANNELS].astype(np.uint8)
     if policy.encoding is None:
         return None, choices

@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from gridnav.agents.player import MOVES, feedback
+from gridnav.agents.player import feedback
 from gridnav.agents.policy import Briefing, Decision, Policy, Turn
 from gridnav.cli.screen import Frame, Screen
 from gridnav.envs.tensor import AGENT, GOAL, locate
 from gridnav.envs.text import draw
 from gridnav.maze.kernel import Array
 from gridnav.maze.maze import to_tile
+from gridnav.maze.moves import MOVE_NAMES
 
-_KEYS = {move.lower(): move for move in MOVES} | dict(zip("wsad", MOVES, strict=True))
+_KEYS = {move.lower(): move for move in MOVE_NAMES} | dict(zip("wsad", MOVE_NAMES, strict=True))
 _QUIT = ("q", "\x04")  # and Ctrl-D
 _HELP = "Arrows or WASD move, g gives up this maze, q quits."
 
@@ -54,7 +55,7 @@ class Person(Policy):
         if choice is None:
             return [Decision(kind="give_up")]
         turn.memory.turns += 1
-        turn.memory.last = turn.observation, MOVES.index(choice)
+        turn.memory.last = turn.observation, MOVE_NAMES.index(choice)
         return [Decision(choice)]
 
     def finish(self, turn: Turn) -> None:

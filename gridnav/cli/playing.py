@@ -3,7 +3,7 @@
 import shlex
 import sys
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import pydantic
 
@@ -20,6 +20,7 @@ from gridnav.evaluation.records import Record
 from gridnav.evaluation.store import check_resumable
 from gridnav.experiments.lineup import read_comparison
 from gridnav.files import write_atomically, writing
+from gridnav.maze.moves import MOVES
 
 _EPISODES = 5
 _PAUSED = "paused.json"
@@ -29,7 +30,14 @@ class _Paused(pydantic.BaseModel):
     """The moves so far in a maze that was left. Starting afresh would be a free second look."""
 
     index: int
-    choices: list[Literal["UP", "DOWN", "LEFT", "RIGHT"]]
+    choices: list[str]
+
+    @pydantic.field_validator("choices")
+    @classmethod
+    def _are_moves(cls, choices: list[str]) -> list[str]:
+        if not MOVES.keys() >= set(choices):
+            raise ValueError("a choice is not a move")
+        return choices
 
 
 def run_play(config: str | None, flags: dict[str, Any], *, name: str, out: Path | None) -> None:

@@ -5,6 +5,7 @@ from enum import IntEnum
 import numpy as np
 from gymnasium import spaces
 
+from gridnav.maze import moves
 from gridnav.maze.kernel import Array
 from gridnav.maze.moves import Position
 
@@ -16,7 +17,7 @@ class Channel(IntEnum):
     stands, of another agent on its goal, and the agent's own where it stands.
     """
 
-    UP, DOWN, LEFT, RIGHT = 0, 1, 2, 3
+    UP, DOWN, LEFT, RIGHT = moves.UP, moves.DOWN, moves.LEFT, moves.RIGHT
     AGENT, GOAL, START, VISIBLE = 4, 5, 6, 7
     OTHERS, OTHER_GOALS, RANK = 8, 9, 10
 

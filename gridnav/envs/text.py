@@ -20,7 +20,15 @@ from gridnav.envs.tensor import (
 )
 from gridnav.maze.kernel import Array, kernel
 from gridnav.maze.maze import Moves, to_tile
-from gridnav.maze.moves import ACTIONS, OFFSETS, TILES_A_MOVE, Position, neighbour, open_moves
+from gridnav.maze.moves import (
+    ACTIONS,
+    MOVES,
+    OFFSETS,
+    TILES_A_MOVE,
+    Position,
+    neighbour,
+    open_moves,
+)
 
 UNSEEN = "?"
 _WALL, _FLOOR, _UNSEEN = map(ord, "#." + UNSEEN)
@@ -75,7 +83,7 @@ def encode(tensor: Array, encoding: Encoding, setting: Setting, style: TextStyle
         text=text,
         position=style.number(here),
         goal=style.number(locate(tensor, GOAL)),
-        destinations={ACTIONS[move]: style.number(neighbour(here, move)) for move in range(4)},
+        destinations={name: style.number(neighbour(here, at)) for at, name in enumerate(MOVES)},
         open=tuple(ACTIONS[move] for move in open_moves(tensor, here)),
     )
 

@@ -4,15 +4,30 @@ Kernels number positions row by row. Their `walls` have one row for each positio
 four entries say whether UP, DOWN, LEFT and RIGHT are blocked. Moves off the grid must be blocked.
 """
 
+from collections.abc import Mapping
+from types import MappingProxyType
+
 import numpy as np
 
 from gridnav.maze.kernel import Array, kernel
 
 Position = tuple[int, int]
 
-ACTIONS = ("UP", "DOWN", "LEFT", "RIGHT", "STAY")
-UP, DOWN, LEFT, RIGHT, STAY = range(5)
-OFFSETS = ((-1, 0), (1, 0), (0, -1), (0, 1))
+MOVES: Mapping[str, Position] = MappingProxyType(
+    {"UP": (-1, 0), "DOWN": (1, 0), "LEFT": (0, -1), "RIGHT": (0, 1)}
+)
+"""The four moves in action order, each with what it adds to (row, column). Read-only.
+
+Examples:
+    >>> list(gridnav.MOVES)
+    ['UP', 'DOWN', 'LEFT', 'RIGHT']
+    >>> gridnav.MOVES["UP"]
+    (-1, 0)
+"""
+
+MOVE_NAMES, OFFSETS = tuple(MOVES), tuple(MOVES.values())  # as tuples, which kernels can read
+ACTIONS = (*MOVE_NAMES, "STAY")
+UP, DOWN, LEFT, RIGHT, STAY = range(len(ACTIONS))
 OPPOSITE = (DOWN, UP, RIGHT, LEFT)
 TILES_A_MOVE = {"tile": 1, "cell": 2}
 UNREACHABLE = -1

@@ -7,7 +7,7 @@ from gridnav.evaluation.horizon import Profile
 from gridnav.evaluation.maze_task import recorded_maze
 from gridnav.evaluation.records import Record
 from gridnav.evaluation.twins_task import BOTH_RIGHT
-from gridnav.maze.moves import ACTIONS, OFFSETS, Position, shortest_route
+from gridnav.maze.moves import MOVES, Position, shortest_route
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +26,7 @@ class Twin:
 
     def arrow(self, move: str) -> Position:
         """Which way a move points."""
-        return OFFSETS[ACTIONS.index(move)]
+        return MOVES[move]
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 from xml.etree import ElementTree
 
+import gymnasium
 import numpy as np
 import pytest
 
@@ -75,3 +76,15 @@ def test_a_maze_draws_itself_in_a_notebook():
         ("0.5", "0.5"),
         ("1.5", "2.5"),
     ]
+
+
+def test_the_public_moves_are_those_that_the_env_plays():
+    maze = gridnav.Maze(np.zeros((5, 5)), [(2, 2)], [(0, 0)])
+    env = gymnasium.make("gridnav/Maze-v0", mazes=[maze])
+    assert list(gridnav.MOVES) == ["UP", "DOWN", "LEFT", "RIGHT"]
+    for action, (name, (down, right)) in enumerate(gridnav.MOVES.items()):
+        env.reset()
+        assert env.step(action)[0][2 + down, 2 + right, gridnav.Channel.AGENT] == 1
+        assert gridnav.Channel[name] == action
+    with pytest.raises(TypeError):
+        gridnav.MOVES["UP"] = (0, 0)

@@ -34,6 +34,8 @@ def names(package):
         thing, path = getattr(package, name), f"{package.__name__}.{name}"
         if isinstance(thing, enum.EnumType):
             yield from (f"{path}.{member.name} = {member.value}" for member in thing)
+        elif not callable(thing):
+            yield path
         elif not inspect.isclass(thing):
             yield path + signature(thing)
         else:

@@ -30,7 +30,7 @@ from gridnav_baselines.networks.symmetry import (
     product,
 )
 
-_OFFSETS = ((0, 0), (-1, 0), (1, 0), (0, -1), (0, 1), (-1, -1), (-1, 1), (1, -1), (1, 1))
+_OFFSETS = ((0, 0), *gridnav.MOVES.values(), (-1, -1), (-1, 1), (1, -1), (1, 1))
 # Weights that start larger can fill the whole state with 1s, which passes no gradient.
 _FIRST_GAIN = 0.6
 _SETTLED = 1e-5  # a smaller change of state wakes no neighbour

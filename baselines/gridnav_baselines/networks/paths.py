@@ -8,9 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+import gridnav
 from gridnav_baselines.networks.base import Array
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+_OFFSETS = tuple(gridnav.MOVES.values())
 
 
 def kernel(function: _Function) -> _Function:
@@ -34,9 +36,9 @@ def _dijkstra(costs: Array, width: int, goal: int, total: Array, move: Array, or
         position = order[settled] = heap[0]
         size -= 1
         _sink(heap, slots, total, size)
-        for action, step in enumerate((-width, width, -1, 1)):
-            source = position - step
-            if not 0 <= source < count or (action >= 2 and source // width != position // width):
+        for action, (down, right) in enumerate(_OFFSETS):
+            source = position - (down * width + right)
+            if not 0 <= source < count or (right != 0 and source // width != position // width):
                 continue
             through = total[position] + costs[source, action]
             if slots[source] < 0 or through < total[source]:
@@ -91,7 +93,8 @@ def _spread(gradient: Array, width: int, move: Array, order: Array) -> Array:
         for position in order[maze, :0:-1]:
             action = move[maze, position]
             by_move[maze, position, action] = flow[position]
-            flow[position + (-width, width, -1, 1)[action]] += flow[position]
+            down, right = _OFFSETS[action]
+            flow[position + down * width + right] += flow[position]
     return by_move
 
 

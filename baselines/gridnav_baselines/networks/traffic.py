@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gridnav import Channel
+from gridnav import MOVES, Channel
 from gridnav_baselines.networks.base import Array
 from gridnav_baselines.networks.paths import kernel
 
@@ -16,6 +16,7 @@ _GOAL, _OTHERS = int(Channel.GOAL), int(Channel.OTHERS)
 _OTHER_GOALS, _RANK = int(Channel.OTHER_GOALS), int(Channel.RANK)
 _NOWHERE: Any = np.int64(-1)  # as a literal, Numba would compile each kernel again for it
 _FAR = 60
+_OFFSETS = (*MOVES.values(), (0, 0))  # the last is STAY's
 
 
 class Traffic:
@@ -96,7 +97,8 @@ def _gain(distance: Array, here: int, aim: int) -> float:
 def _describe(out: Array, planes: Array, width: int, here: int, before: int, held: bool) -> None:
     aims = np.empty((len(planes), 5), np.int64)
     for position in range(len(planes)):
-        for action, step in enumerate((-width, width, -1, 1, 0)):
+        for action, (down, right) in enumerate(_OFFSETS):
+            step = down * width + right
             inside = 0 <= position + step < len(planes)
             aims[position, action] = position + step * (inside and not planes[position, action])
     goal = _find(planes, _GOAL, 1)
