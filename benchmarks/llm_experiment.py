@@ -11,10 +11,10 @@ from pathlib import Path
 
 import gridnav
 from gridnav.evaluation.behaviour import behaviour
-from gridnav.evaluation.comparison import folder_name
 from gridnav.evaluation.differences import differences
+from gridnav.evaluation.experiment_config import folder_name
+from gridnav.evaluation.leaderboard import Leaderboard as Standings
 from gridnav.evaluation.sample import Sample
-from gridnav.evaluation.standings import Standings
 from llm_adapter.finetune.checkpoints import Description, training_run
 
 BASE = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"

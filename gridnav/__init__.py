@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from gridnav.agents.player import Player
     from gridnav.agents.policy import Briefing, Decision, Policy, Turn
     from gridnav.agents.specs import AgentSpec, make_policy
-    from gridnav.agents.spending import Forecast, Journal, Usage
+    from gridnav.agents.usage import Forecast, Journal, Usage
     from gridnav.agents.wall_map import WallMap
     from gridnav.config import Options, read_config
     from gridnav.envs.options import Setting
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from gridnav.maze.formats import read_mazes
     from gridnav.maze.maze import Maze
     from gridnav.maze.moves import MOVES
-    from gridnav.maze.recipe import suite
+    from gridnav.maze.suites import suite
     from gridnav.maze.twins import Twins, twins
     from gridnav.terminal import exit_on_error
     from gridnav.training.held_out import hold_out
@@ -47,7 +47,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "agents.player": ["Player"],
     "agents.policy": ["Briefing", "Decision", "Policy", "Turn"],
-    "agents.spending": ["Forecast", "Journal", "Usage"],
+    "agents.usage": ["Forecast", "Journal", "Usage"],
     "agents.specs": ["AgentSpec", "make_policy"],
     "agents.wall_map": ["WallMap"],
     "config": ["Options", "read_config"],
@@ -72,7 +72,7 @@ _HOMES = {
     "maze.formats": ["read_mazes"],
     "maze.maze": ["Maze"],
     "maze.moves": ["MOVES"],
-    "maze.recipe": ["suite"],
+    "maze.suites": ["suite"],
     "maze.twins": ["Twins", "twins"],
     "terminal": ["exit_on_error"],
     "training.held_out": ["hold_out"],

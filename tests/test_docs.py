@@ -10,7 +10,7 @@ import pytest
 from click.testing import CliRunner
 
 from gridnav.cli import main
-from gridnav.evaluation.comparison import Comparison
+from gridnav.evaluation.experiment_config import Comparison
 from gridnav.evaluation.sweeps import entrants_of
 
 DOCS = Path(__file__).parents[1] / "docs"

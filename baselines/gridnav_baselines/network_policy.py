@@ -12,7 +12,7 @@ import gridnav
 from gridnav_baselines.config import generates_test_mazes
 from gridnav_baselines.networks import build_network
 from gridnav_baselines.networks.base import Network, Reader
-from gridnav_baselines.networks.own import OwnNetwork
+from gridnav_baselines.networks.user_network import OwnNetwork
 from gridnav_baselines.weights_format import Accepts, Description
 
 

@@ -57,6 +57,6 @@ def evaluate(checkpoint: Path | None, use_shelve: bool, local_mode: bool, **flag
         if given:
             click.echo(f"Notice: {flag} is accepted, and does nothing.", err=True)
     with gridnav.exit_on_error():
-        from gridnav_baselines.rollout import roll_out
+        from gridnav_baselines.checkpoint_evaluation import roll_out
 
         roll_out(checkpoint, **flags)

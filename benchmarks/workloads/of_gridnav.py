@@ -10,7 +10,7 @@ from timing import main, parallel_env_rate, rate, single_env_rate
 
 import gridnav
 from gridnav.maze.generator import GENERATORS
-from gridnav.maze.recipe import Dealer, Recipe
+from gridnav.maze.suites import Dealer, Recipe
 
 ENVS = 1024
 

@@ -13,7 +13,7 @@ from gridnav.agents.spacetime import distance_maps, plan_in_order, wall_off
 from gridnav.agents.walker import Walker, pick
 from gridnav.agents.wall_map import WallMap
 from gridnav.envs.options import Setting
-from gridnav.envs.survey import GONE, Crowd, Survey
+from gridnav.envs.structured_observation import GONE, Crowd, StructuredObservation
 from gridnav.errors import GridnavError
 from gridnav.maze.kernel import Array
 from gridnav.maze.moves import STAY, UNREACHABLE, Position
@@ -49,14 +49,14 @@ class Cooperative(Walker):
         if setting.num_agents > _MOST_AGENTS:
             raise GridnavError(f"cooperative plans for at most {_MOST_AGENTS} agents; use pibt")
 
-    def move(self, survey: Survey) -> int | None:
+    def move(self, observation: StructuredObservation) -> int | None:
         self._turn += 1
         self.tell(f"turn {self._turn:,}")
-        news, known = self._turn == 1, survey.walls
+        news, known = self._turn == 1, observation.walls
         if self.setting.view == "local":
-            self._map = self._map or WallMap(survey.shape, self.setting.moves)
-            news, known = self._map._take(known, survey.corner), self._map.tensor
-        here, me, crowd = survey.here, survey.seat, cast(Crowd, survey.crowd)
+            self._map = self._map or WallMap(observation.shape, self.setting.moves)
+            news, known = self._map._take(known, observation.corner), self._map.tensor
+        here, me, crowd = observation.here, observation.seat, cast(Crowd, observation.crowd)
         positions = crowd.positions
         planned, arriving = self._plan[:, 1], self._plan[:, 2] == GONE
         astray = (positions != planned) & (positions != GONE) & (planned != GONE)
@@ -66,8 +66,8 @@ class Cooperative(Walker):
             self._plan = self._replan(known, me, crowd, bool(astray.any()))
         else:
             self._plan = self._plan[:, 1:]
-        ways = survey.ways()
-        target = divmod(int(self._plan[me, 1]), survey.shape[1])
+        ways = observation.ways()
+        target = divmod(int(self._plan[me, 1]), observation.shape[1])
         if self.setting.view == "local":
             target = self._give_way(here, list(ways.values())) or target
             self._tried = here, target

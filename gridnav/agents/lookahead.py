@@ -8,7 +8,7 @@ from pydantic import Field
 from gridnav.agents.policy import Briefing
 from gridnav.agents.walker import Walker, WalkerPolicy
 from gridnav.config import Options
-from gridnav.envs.survey import Survey
+from gridnav.envs.structured_observation import StructuredObservation
 from gridnav.limits import MAX_TURNS
 from gridnav.maze.moves import TILES_A_MOVE, Position, manhattan
 
@@ -25,24 +25,24 @@ class Lookahead(Walker):
         self._steps = -(-depth // TILES_A_MOVE[self.setting.moves])
         self._moves: dict[Position, int | None] = {}  # saves searching again, and changes no move
 
-    def move(self, survey: Survey) -> int | None:
-        if survey.here not in self._moves:
-            self._moves[survey.here] = self._search(survey)
-        return self._moves[survey.here]
+    def move(self, observation: StructuredObservation) -> int | None:
+        if observation.here not in self._moves:
+            self._moves[observation.here] = self._search(observation)
+        return self._moves[observation.here]
 
-    def _search(self, survey: Survey) -> int | None:
-        here, goal = survey.here, survey.goal
-        first_moves = {there: action for action, there in survey.ways().items()}
+    def _search(self, observation: StructuredObservation) -> int | None:
+        here, goal = observation.here, observation.goal
+        first_moves = {there: action for action, there in observation.ways().items()}
         layer, unseen = list(first_moves), []
         for _ in range(self._steps - 1):
             if goal in first_moves or not layer:
                 break
             last, layer = layer, []
             for position in last:
-                if not survey.sees(position):
+                if not observation.sees(position):
                     unseen.append(position)
                     continue
-                for there in survey.ways(position).values():
+                for there in observation.ways(position).values():
                     if there not in first_moves and there != here:
                         first_moves[there] = first_moves[position]
                         layer.append(there)

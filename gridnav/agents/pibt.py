@@ -9,7 +9,7 @@ from gridnav.agents.policy import Briefing
 from gridnav.agents.spacetime import distance_maps
 from gridnav.agents.walker import Walker
 from gridnav.envs.options import Setting
-from gridnav.envs.survey import GONE, Crowd, Survey
+from gridnav.envs.structured_observation import GONE, Crowd, StructuredObservation
 from gridnav.errors import GridnavError
 from gridnav.maze.kernel import Array, kernel
 from gridnav.maze.moves import STAY, move
@@ -47,13 +47,16 @@ class Pibt(Walker):
         if setting.view != "full":
             raise GridnavError("pibt needs the full view; in the local view, use cooperative")
 
-    def move(self, survey: Survey) -> int | None:
-        crowd = cast(Crowd, survey.crowd)
-        self._last = crowd.once(self._last, lambda: self._plan(survey, crowd))
-        return self._last.actions[survey.seat]
+    def move(self, observation: StructuredObservation) -> int | None:
+        crowd = cast(Crowd, observation.crowd)
+        self._last = crowd.once(self._last, lambda: self._plan(observation, crowd))
+        return self._last.actions[observation.seat]
 
-    def _plan(self, survey: Survey, crowd: Crowd) -> _Step:
-        walls, width = survey.walls.reshape(-1, survey.walls.shape[2]), survey.shape[1]
+    def _plan(self, observation: StructuredObservation, crowd: Crowd) -> _Step:
+        walls, width = (
+            observation.walls.reshape(-1, observation.walls.shape[2]),
+            observation.shape[1],
+        )
         if last := self._last:
             turn, steps, urgency = last.turn + 1, last.steps, last.urgency.copy()
         else:

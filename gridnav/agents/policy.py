@@ -8,8 +8,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
-from gridnav.agents.spending import Forecast, Journal
-from gridnav.agents.spending import Usage as Usage
+from gridnav.agents.usage import Forecast, Journal
+from gridnav.agents.usage import Usage as Usage
 from gridnav.envs.options import Encoding, Setting
 from gridnav.envs.text import TextStyle
 from gridnav.errors import GridnavError, PolicyError, ServiceError

@@ -4,7 +4,7 @@ from collections import Counter
 
 from gridnav.agents.policy import Briefing
 from gridnav.agents.walker import Walker
-from gridnav.envs.survey import Survey
+from gridnav.envs.structured_observation import StructuredObservation
 from gridnav.maze.moves import DOWN, LEFT, RIGHT, UP, Position
 
 _CLOCKWISE = (UP, RIGHT, DOWN, LEFT)
@@ -18,8 +18,8 @@ class WallFollower(Walker):
         self._heading: int | None = None  # an index of _CLOCKWISE; None until it meets a wall
         self._last: Position | None = None
 
-    def move(self, survey: Survey) -> int | None:
-        here, ways = survey.here, survey.ways()
+    def move(self, observation: StructuredObservation) -> int | None:
+        here, ways = observation.here, observation.ways()
         if self._heading is None:
             walls = [side for side in range(4) if _CLOCKWISE[side] not in ways]
             if not walls:
@@ -36,8 +36,8 @@ class WallFollower(Walker):
 class RandomOpen(Walker):
     """Takes any open move."""
 
-    def move(self, survey: Survey) -> int | None:
-        return self.pick(list(survey.ways()))
+    def move(self, observation: StructuredObservation) -> int | None:
+        return self.pick(list(observation.ways()))
 
 
 class NoTurningBack(Walker):
@@ -47,10 +47,10 @@ class NoTurningBack(Walker):
         super().__init__(briefing)
         self._trail: list[Position] = []
 
-    def move(self, survey: Survey) -> int | None:
-        if self._trail[-1:] != [survey.here]:
-            self._trail = [*self._trail[-1:], survey.here]
-        ways = survey.ways()
+    def move(self, observation: StructuredObservation) -> int | None:
+        if self._trail[-1:] != [observation.here]:
+            self._trail = [*self._trail[-1:], observation.here]
+        ways = observation.ways()
         return self.pick([way for way in ways if ways[way] not in self._trail] or list(ways))
 
 
@@ -61,10 +61,10 @@ class LeastVisited(Walker):
         super().__init__(briefing)
         self._visits: Counter[Position] = Counter()
 
-    def move(self, survey: Survey) -> int | None:
-        self._visits[survey.here] += 1
+    def move(self, observation: StructuredObservation) -> int | None:
+        self._visits[observation.here] += 1
         counts = {
-            action: -1 if there == survey.goal else self._visits[there]
-            for action, there in survey.ways().items()
+            action: -1 if there == observation.goal else self._visits[there]
+            for action, there in observation.ways().items()
         }
         return self.pick([action for action in counts if counts[action] == min(counts.values())])

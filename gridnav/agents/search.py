@@ -6,7 +6,7 @@ from abc import abstractmethod
 from gridnav.agents.policy import Briefing
 from gridnav.agents.walker import Walker
 from gridnav.agents.wall_map import WallMap
-from gridnav.envs.survey import Survey
+from gridnav.envs.structured_observation import StructuredObservation
 from gridnav.maze.kernel import Array
 from gridnav.maze.moves import Position, manhattan, open_moves, shortest_route
 
@@ -21,15 +21,15 @@ class _Planner(Walker):
         self._map: WallMap | None = None
         self._route: Route = {}
 
-    def move(self, survey: Survey) -> int | None:
-        here, walls = survey.here, survey.walls
+    def move(self, observation: StructuredObservation) -> int | None:
+        here, walls = observation.here, observation.walls
         if self.setting.view == "local":
-            self._map = self._map or WallMap(survey.shape, self.setting.moves)
-            news, walls = self._map._take(walls, survey.corner), self._map.tensor
+            self._map = self._map or WallMap(observation.shape, self.setting.moves)
+            news, walls = self._map._take(walls, observation.corner), self._map.tensor
             if news and any(walls[place][action] for place, action in self._route.items()):
                 self._route = {}
         if here not in self._route:
-            self._route = self.search(walls, here, survey.goal)
+            self._route = self.search(walls, here, observation.goal)
         return self._route.get(here)
 
     @staticmethod
@@ -80,11 +80,11 @@ class DepthFirst(Walker):
         self._came_from: dict[Position, Position | None] = {}
         self._last: Position | None = None
 
-    def move(self, survey: Survey) -> int | None:
-        here, goal = survey.here, survey.goal
+    def move(self, observation: StructuredObservation) -> int | None:
+        here, goal = observation.here, observation.goal
         back = self._came_from.setdefault(here, self._last)
         self._last = here
-        ways = survey.ways()
+        ways = observation.ways()
         new = [action for action in ways if ways[action] not in self._came_from]
         if new:
             return min(new, key=lambda action: manhattan(ways[action], goal))

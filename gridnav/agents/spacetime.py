@@ -6,7 +6,7 @@ turn from now until it arrives, and then GONE. An agent with no path is GONE thr
 
 import numpy as np
 
-from gridnav.envs.survey import GONE
+from gridnav.envs.structured_observation import GONE
 from gridnav.maze.kernel import Array, kernel
 from gridnav.maze.moves import OPPOSITE, STAY, UNREACHABLE, fill_distances, move
 

@@ -8,11 +8,11 @@ from typing import Any
 
 from gridnav.agents.cooperative import Cooperative
 from gridnav.agents.lookahead import Lookahead, LookaheadOptions, LookaheadPolicy
-from gridnav.agents.own import import_policy
 from gridnav.agents.pibt import Pibt
 from gridnav.agents.policy import Policy
 from gridnav.agents.reflexes import LeastVisited, NoTurningBack, RandomOpen, WallFollower
 from gridnav.agents.search import AStar, BreadthFirst, DepthFirst
+from gridnav.agents.user_policy import import_policy
 from gridnav.agents.walker import RandomPolicy, Walker, WalkerPolicy
 from gridnav.config import unknown
 from gridnav.errors import GridnavError

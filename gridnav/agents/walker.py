@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from gridnav.agents.policy import Briefing, Decision, Policy, Turn
 from gridnav.envs.options import Setting
-from gridnav.envs.survey import Survey, read_survey
+from gridnav.envs.structured_observation import StructuredObservation, from_tensor
 from gridnav.maze.moves import ACTIONS
 
 _Item = TypeVar("_Item")
@@ -37,7 +37,7 @@ class Walker(ABC):
         return pick(self._random, items)
 
     @abstractmethod
-    def move(self, survey: Survey) -> int | None:
+    def move(self, observation: StructuredObservation) -> int | None:
         """The next action, or None to give up."""
 
 
@@ -47,7 +47,7 @@ def pick(stream: random.Random, items: Sequence[_Item]) -> _Item:
 
 
 class WalkerPolicy(Policy):
-    """Plays a kind of Walker. It takes a tensor, or from the runner the survey of one."""
+    """Plays a kind of Walker. It takes a tensor, or from the runner its structured form."""
 
     batch_size = 32
 
@@ -62,7 +62,7 @@ class WalkerPolicy(Policy):
         self.walker.check(setting)
 
     def crowd_size(self, setting: Setting) -> int:
-        """How many agents its surveys tell of."""
+        """How many agents its observations tell of."""
         if not self.team_aware:
             return 0
         return setting.num_agents if setting.collisions == "block" else 1
@@ -83,8 +83,8 @@ class WalkerPolicy(Policy):
         actions = [
             walker.move(
                 seen
-                if isinstance(seen, Survey)
-                else read_survey(seen, self.crowd_size(walker.setting))
+                if isinstance(seen, StructuredObservation)
+                else from_tensor(seen, self.crowd_size(walker.setting))
             )
             for walker, seen, _, _ in turns
         ]
@@ -96,7 +96,7 @@ class WalkerPolicy(Policy):
         ]
 
 
-def survey_size(policy: Policy, setting: Setting) -> int | None:
+def structured_size(policy: Policy, setting: Setting) -> int | None:
     """The policy's `crowd_size` if a walker alone will read its observation, and else None."""
     if isinstance(policy, WalkerPolicy) and getattr(policy.act, "__func__", 0) is WalkerPolicy.act:
         return policy.crowd_size(setting)

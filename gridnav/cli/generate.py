@@ -62,7 +62,7 @@ def generate(out: Path | None, form: str | None, moves: Any, **flags: Any) -> No
 
     By default these are the mazes that compare plays. For mazes to train on, pass --split train.
     """
-    from gridnav.cli.generating import choose_mazes, choose_twins, write_mazes
+    from gridnav.cli.maze_export import choose_mazes, choose_twins, write_mazes
     from gridnav.cli.output import prepare
 
     given = {name: value for name, value in flags.items() if value not in (None, ())}

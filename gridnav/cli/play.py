@@ -23,6 +23,6 @@ def play(config: str | None, name: str, out: Path | None, **flags: Any) -> None:
     """
     if sys.platform == "win32" or not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise GridnavError("play needs a Unix terminal, with no pipe or redirection")
-    from gridnav.cli.playing import run_play
+    from gridnav.cli.human_session import run_play
 
     run_play(config, flags, name=name, out=out)

@@ -32,6 +32,6 @@ def watch(config: str | None, delay: float, gif: Path | None, **flags: Any) -> N
     Shows one hard maze unless told otherwise. CONFIG is a comparison's TOML file or preset, and
     flags replace what it sets. Several agents, tiers or files are shown one after another.
     """
-    from gridnav.cli.watching import run_watch
+    from gridnav.cli.episode_viewer import run_watch
 
     run_watch(config, flags, delay=delay, gif=gif)

@@ -12,7 +12,7 @@ from gridnav.limits import MAX_TILES_A_SIDE, MAX_TURNS
 from gridnav.maze.formats import read_mazes
 from gridnav.maze.generator import TILE_GENERATORS
 from gridnav.maze.maze import Maze, Moves, default_max_turns, in_teams
-from gridnav.maze.recipe import Recipe, Size
+from gridnav.maze.suites import Recipe, Size
 
 View = Literal["full", "local"]
 Encoding = Literal["tensor", "text", "places"]

@@ -13,7 +13,7 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from gridnav.envs import batch, engine
+from gridnav.envs import engine, vector_kernels
 from gridnav.envs.render import RENDER_FPS, RENDER_MODES, check_render_mode
 from gridnav.envs.scores import SCORES
 from gridnav.envs.single import Seeding
@@ -22,7 +22,7 @@ from gridnav.errors import GridnavError
 from gridnav.limits import MAX_ENVS, MAX_TURNS
 from gridnav.maze.kernel import Array
 
-_Shown = tuple[Array, Array, batch.Results]  # observations, masks and the rest
+_Shown = tuple[Array, Array, vector_kernels.Results]  # observations, masks and the rest
 _SCORE_MASKS = tuple(f"_{name}" for name in SCORES)
 
 
@@ -122,7 +122,7 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
         world = self._world
         if actions.shape == (self.num_envs,) and actions.dtype.kind in "iu":
             world.actions[:, 0] = actions
-            if batch.all_below(world.actions, world.num_actions):
+            if vector_kernels.all_below(world.actions, world.num_actions):
                 return
         raise GridnavError(
             f"actions must be {self.num_envs} integers from 0 to {world.num_actions - 1}"
@@ -137,29 +137,29 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
 
     def _step_compiled(self) -> _Shown:
         world, (observations, masks) = self._world, self._world.blank()
-        results = batch.blank_results(self.num_envs)
+        results = vector_kernels.blank_results(self.num_envs)
         arguments = world.arrays, world.blueprints, world.varied, world.actions, observations, masks
         if self._threads == 1:
             engine.step(*arguments, 0, self.num_envs)
-            batch.report(world.state.seats, results, 0, self.num_envs)
+            vector_kernels.report(world.state.seats, results, 0, self.num_envs)
         elif self._threads == self._cores:
-            batch.step_on_threads(*arguments, results, self._threads)
+            vector_kernels.step_on_threads(*arguments, results, self._threads)
         else:  # the pool's other threads would spin
             before = numba.get_num_threads()
             numba.set_num_threads(self._threads)
             try:
-                batch.step_on_threads(*arguments, results, self._threads)
+                vector_kernels.step_on_threads(*arguments, results, self._threads)
             finally:
                 numba.set_num_threads(before)
         return observations, masks, results
 
     def _observe(self) -> _Shown:
-        results = batch.blank_results(self.num_envs)
-        batch.report(self._world.state.seats, results, 0, self.num_envs)
+        results = vector_kernels.blank_results(self.num_envs)
+        vector_kernels.report(self._world.state.seats, results, 0, self.num_envs)
         return *self._world.observe(), results
 
     def _show(
-        self, observations: Array, masks: Array, results: batch.Results
+        self, observations: Array, masks: Array, results: vector_kernels.Results
     ) -> tuple[Array, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()

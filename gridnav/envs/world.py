@@ -17,8 +17,8 @@ from gridnav.maze.generator import BLUEPRINT, generate
 from gridnav.maze.kernel import Array
 from gridnav.maze.maze import Maze, to_tile
 from gridnav.maze.moves import TILES_A_MOVE, UNREACHABLE, Position
-from gridnav.maze.recipe import Dealer
 from gridnav.maze.rng import below, open_draw, stream_key
+from gridnav.maze.suites import Dealer
 
 NO_BLUEPRINTS = np.empty(0, BLUEPRINT)
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from gridnav.evaluation.failures import maze_failure, text_events, text_failure
-from gridnav.evaluation.replay import Walk, replay
+from gridnav.evaluation.maze_replay import Walk, replay
 from gridnav.evaluation.run import Run
 from gridnav.maze.moves import Position, manhattan, open_moves
 

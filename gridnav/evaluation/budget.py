@@ -4,7 +4,7 @@ import threading
 from collections.abc import Collection, Iterable
 
 from gridnav.agents.policy import Policy
-from gridnav.agents.spending import Usage
+from gridnav.agents.usage import Usage
 from gridnav.errors import GridnavError, ServiceError
 
 

@@ -10,10 +10,10 @@ from typing import Literal
 import numpy as np
 
 from gridnav.envs.scores import SCORES
+from gridnav.evaluation.leaderboard import Cell, Leaderboard
 from gridnav.evaluation.records import Record
 from gridnav.evaluation.sample import Sample
 from gridnav.evaluation.significance import holm, sign_flip, welch
-from gridnav.evaluation.standings import Cell, Standings
 from gridnav.evaluation.statistics import ALPHA, Bounds, Estimate, Units
 from gridnav.maze.kernel import Array
 
@@ -43,11 +43,11 @@ class Difference:
         return self.corrected_p < ALPHA
 
 
-def differences(standings: Standings, metric: str = "score") -> list[Difference]:
+def differences(leaderboard: Leaderboard, metric: str = "score") -> list[Difference]:
     """Compare every pair of agents within each tier.
 
     Args:
-        standings: The runs. An incomplete cell is left out.
+        leaderboard: The runs. An incomplete cell is left out.
         metric: Any metric of the episodes. A cell with an episode that lacks it is left out.
 
     Returns:
@@ -57,13 +57,13 @@ def differences(standings: Standings, metric: str = "score") -> list[Difference]
         ValueError: No episode has the metric.
 
     Example:
-        >>> differences(Standings.of(runs), "reached_goal")[0].effect  # doctest: +SKIP
+        >>> differences(Leaderboard.of(runs), "reached_goal")[0].effect  # doctest: +SKIP
     """
-    known = {name for cell in standings.played() for one in cell.sample.metrics for name in one}
+    known = {name for cell in leaderboard.played() for one in cell.sample.metrics for name in one}
     if known and metric not in {"score", *known}:
         raise ValueError(f"no episode has the metric {metric!r}; use {', '.join(sorted(known))}")
     found = [
-        one for tier in standings.tiers for one in _within_tier(standings.column(tier), metric)
+        one for tier in leaderboard.tiers for one in _within_tier(leaderboard.column(tier), metric)
     ]
     corrected = holm([one.p for one in found])
     return [replace(one, corrected_p=p) for one, p in zip(found, corrected, strict=True)]

@@ -12,11 +12,11 @@ from gridnav.agents.specs import make_policy
 from gridnav.errors import GridnavError, PolicyError, ServiceError
 from gridnav.evaluation import store
 from gridnav.evaluation.budget import Budget
-from gridnav.evaluation.match import Match, Played, unplayed
+from gridnav.evaluation.episode_loop import Runner
 from gridnav.evaluation.provenance import describe_policy, software_versions
 from gridnav.evaluation.records import Header, Record, Transcript
+from gridnav.evaluation.rollout import Played, Rollout, unplayed
 from gridnav.evaluation.run import Run
-from gridnav.evaluation.runner import Runner
 from gridnav.evaluation.task import Task
 from gridnav.limits import MAX_CONCURRENCY
 
@@ -40,7 +40,7 @@ def evaluate(
     budget: Budget | None = None,
     executor: Executor | None = None,
     on_episode: Callable[[Record], None] | None = None,
-    on_turn: Callable[[Match], None] | None = None,
+    on_turn: Callable[[Rollout], None] | None = None,
 ) -> Run:
     """Play a policy, or a spec, on a task. A list gives each seat its own.
 

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Hashable, Sequence
 
+from gridnav.evaluation.maze_replay import Walk
 from gridnav.evaluation.records import SeatRecord
-from gridnav.evaluation.replay import Walk
 
 FAILURES = {
     "stuck at a wall": "It ended by walking into a wall again and again.",

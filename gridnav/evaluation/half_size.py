@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gridnav.evaluation.horizon import PASS_MARK
-from gridnav.evaluation.standings import Cell, Standings, distinction, settings
+from gridnav.evaluation.leaderboard import Cell, Leaderboard, distinction, settings
 from gridnav.evaluation.statistics import ALPHA, Estimate, Units
-from gridnav.maze.recipe import parse_size
+from gridnav.maze.suites import parse_size
 
 SIZES = (3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128)
 _DRAWS = 2_000
@@ -80,11 +80,11 @@ def crossing(sizes: Sequence[int], rates: Sequence[float]) -> float:
     return float(sizes[last] * (sizes[last + 1] / sizes[last]) ** share)
 
 
-def climbs(standings: Standings) -> list[Climb]:
+def climbs(leaderboard: Leaderboard) -> list[Climb]:
     """A climb for each agent and each ladder that it played, ladder by ladder."""
     ladders: dict[tuple[str, str], list[Cell]] = {}
-    for agent in standings.agents:
-        for cell in standings.row(agent):
+    for agent in leaderboard.agents:
+        for cell in leaderboard.row(agent):
             if metric := cell.runs[0].header.labels.get("ladder"):
                 key = settings(cell.task, without=["seed", "maze_sizes", "repeat"])
                 ladders.setdefault((metric, key), []).append(cell)

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from gridnav.evaluation.standings import Cell, Standings, distinction, settings
+from gridnav.evaluation.leaderboard import Cell, Leaderboard, distinction, settings
 from gridnav.evaluation.statistics import Estimate
 from gridnav.evaluation.twins_task import BOTH_RIGHT, is_twins
-from gridnav.maze.recipe import parse_size, tier_name
+from gridnav.maze.suites import parse_size, tier_name
 
 PASS_MARK = 0.5
 
@@ -41,11 +41,11 @@ class Profile:
         return self.horizon == max(self.cells)
 
 
-def profiles(standings: Standings) -> list[Profile]:
+def profiles(leaderboard: Leaderboard) -> list[Profile]:
     """A profile for each agent and each kind of twins that it played, kind by kind."""
     kinds: dict[str, list[Cell]] = {}
-    for agent in standings.agents:
-        for cell in standings.row(agent):
+    for agent in leaderboard.agents:
+        for cell in leaderboard.row(agent):
             if is_twins(cell.task):
                 key = settings(cell.task, without=["seed", "depth", "repeat"])
                 kinds.setdefault(key, []).append(cell)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from gridnav.agents.policy import TRANSPORT
-from gridnav.agents.spending import PRICES
+from gridnav.agents.usage import PRICES
 
 # Format 1 stored none of these. A run that lacks one is taken to match in it.
 _OPTIONAL = ("base_url", "tool_wording", "source", "arguments")

@@ -10,7 +10,7 @@ from typing import Any
 
 import pydantic
 
-from gridnav.agents.spending import Journal, Usage
+from gridnav.agents.usage import Journal, Usage
 from gridnav.files import writing
 
 

@@ -10,17 +10,17 @@ import numpy as np
 
 from gridnav.agents.player import ACTION_NUMBERS, choices_of, feedback, maze_instructions, present
 from gridnav.agents.policy import Decision, Policy
-from gridnav.agents.walker import survey_size
+from gridnav.agents.walker import structured_size
 from gridnav.envs.instructions import COLLIDED, HIT_WALL
 from gridnav.envs.options import EnvOptions, Setting
-from gridnav.envs.survey import Surveyor
+from gridnav.envs.structured_observation import StructuredObserver
 from gridnav.envs.tensor import TEAM_CHANNELS
 from gridnav.envs.world import World, check_size
 from gridnav.errors import GridnavError
 from gridnav.evaluation.task import Episode, Task
 from gridnav.maze.maze import Maze
-from gridnav.maze.recipe import Recipe, check_count, suite, tier_name
 from gridnav.maze.rng import check_seed
+from gridnav.maze.suites import Recipe, check_count, suite, tier_name
 
 DEFAULT_EPISODES = 200
 _PLAY = {"num_agents", "max_turns", "moves", "view", "view_radius", "collisions"}
@@ -137,8 +137,8 @@ class MazeEpisode(Episode):
         self.world = World(options, maze.shape(options.moves), team=len(policies) > 1)
         self.world.load(0, maze, self.max_turns)
         self._setting, self._policies = setting, policies
-        self._surveyor = Surveyor(self.world)
-        self._survey_sizes = [survey_size(policy, setting) for policy in policies]
+        self._observer = StructuredObserver(self.world)
+        self._crowd_sizes = [structured_size(policy, setting) for policy in policies]
         self._choices = [choices_of(policy, setting) for policy in policies]
         # Feedback in words is told from two tensors, so those who read text have theirs kept.
         readers = (seat for seat in self.active if policies[seat].encoding not in ("tensor", None))
@@ -156,16 +156,16 @@ class MazeEpisode(Episode):
         return *present(policy, self._setting, tensor), self._told.get(seat, "")
 
     def _observe_in_play(self, seat: int) -> tuple[Any, tuple[str, ...], str]:
-        if (agents := self._survey_sizes[seat]) is None:
+        if (agents := self._crowd_sizes[seat]) is None:
             return self.observe(seat)
-        return self._surveyor.survey(seat, agents), self._choices[seat], ""
+        return self._observer.observe(seat, agents), self._choices[seat], ""
 
     def step(self, decisions: Mapping[int, Decision]) -> None:
         world, actions = self.world, self.world.actions[0]
         for seat, decision in decisions.items():
             actions[seat] = ACTION_NUMBERS[decision.choice or decision.kind]
         world.advance()
-        self._surveyor.refresh()
+        self._observer.refresh()
         for seat, before in self._tensors.items():
             after = self._tensors[seat] = world.observe_seat(seat)
             self._told[seat] = feedback(before, actions[seat], after)

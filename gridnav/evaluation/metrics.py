@@ -5,7 +5,7 @@ import operator
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from gridnav.agents.spending import Usage
+from gridnav.agents.usage import Usage
 from gridnav.envs.scores import SCORES, scores
 from gridnav.evaluation.records import Record
 from gridnav.maze.maze import to_position

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from gridnav.agents.policy import Kind, Message, Usage
-from gridnav.maze.recipe import Recipe
+from gridnav.maze.suites import Recipe
 
 FORMAT = 2
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from gridnav.agents.spending import Usage
+from gridnav.agents.usage import Usage
 from gridnav.errors import GridnavError
 from gridnav.evaluation import store
 from gridnav.evaluation.journal import journalled, read_calls

@@ -11,7 +11,7 @@ from typing import Any
 from gridnav.agents.policy import Policy
 from gridnav.agents.specs import AgentSpec
 from gridnav.errors import GridnavError
-from gridnav.evaluation.comparison import Entrant
+from gridnav.evaluation.experiment_config import Entrant
 from gridnav.limits import MAX_SWEEP
 
 _LONGEST_VALUE = 24

@@ -12,7 +12,7 @@ from gridnav.evaluation.records import Record
 from gridnav.evaluation.task import Task
 from gridnav.maze.maze import Moves
 from gridnav.maze.moves import ACTIONS
-from gridnav.maze.recipe import parse_size, tier_name
+from gridnav.maze.suites import parse_size, tier_name
 from gridnav.maze.twins import Twins, twins
 
 BOTH_RIGHT = "both_right"

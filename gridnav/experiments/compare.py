@@ -5,10 +5,10 @@ from typing import Unpack
 
 from gridnav.errors import GridnavError
 from gridnav.evaluation.budget import Budget
-from gridnav.evaluation.comparison import Entrant
+from gridnav.evaluation.experiment_config import Entrant
 from gridnav.evaluation.task import Task
+from gridnav.experiments.config_loading import check_fit, given, line_up, read_comparison
 from gridnav.experiments.keywords import Agents, CompareKeywords, split_keywords
-from gridnav.experiments.lineup import check_fit, given, line_up, read_comparison
 from gridnav.experiments.results import Results
 from gridnav.experiments.session import Session
 

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from gridnav.agents.policy import Policy, guarded
-from gridnav.agents.spending import Usage
+from gridnav.agents.usage import Usage
 from gridnav.evaluation import store
 from gridnav.evaluation.journal import read_calls
-from gridnav.evaluation.match import Match
+from gridnav.evaluation.rollout import Rollout
 from gridnav.evaluation.task import Task
-from gridnav.report.wording import counted, line, money
+from gridnav.report.formatting import counted, line, money
 from gridnav.terminal import printable
 
 
@@ -47,18 +47,18 @@ class Outlook:
         self.stored += count - len(left)
         paying = [seat for seat, policy in enumerate(policies) if policy.spends_tokens]
         for index in left if paying else ():
-            match = Match(task, index, policies)
-            with contextlib.closing(match.episode):
+            rollout = Rollout(task, index, policies)
+            with contextlib.closing(rollout.episode):
                 for seat in paying:
                     stored_calls = len(read_calls(folder, index, seat)) if folder else 0
-                    self._add_seat(match, seat, stored_calls, certain)
+                    self._add_seat(rollout, seat, stored_calls, certain)
 
-    def _add_seat(self, match: Match, seat: int, stored_calls: int, certain: bool) -> None:
-        policy = match.seats[seat].policy
+    def _add_seat(self, rollout: Rollout, seat: int, stored_calls: int, certain: bool) -> None:
+        policy = rollout.seats[seat].policy
         if type(policy).forecast is not Policy.forecast:  # else even `start` might call someone
-            match.seats[seat].memory = guarded(policy.start, match.briefing(seat))
-        turns = match.episode.turn_range(seat)
-        found = guarded(policy.forecast, match.turn(seat), turns, stored_calls)
+            rollout.seats[seat].memory = guarded(policy.start, rollout.briefing(seat))
+        turns = rollout.episode.turn_range(seat)
+        found = guarded(policy.forecast, rollout.turn(seat), turns, stored_calls)
         if found is None:
             self.is_known = False
             return

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from gridnav.evaluation.comparison import Entrant, folder_name
+from gridnav.evaluation.experiment_config import Entrant, folder_name
 from gridnav.evaluation.identity import same_players
 from gridnav.evaluation.records import Header
 from gridnav.evaluation.store import HEADER, read_header

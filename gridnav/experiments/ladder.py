@@ -6,14 +6,14 @@ from collections.abc import Callable, Sequence
 from typing import Unpack
 
 from gridnav.errors import GridnavError, TooLargeError
-from gridnav.evaluation.comparison import Comparison, Entrant
 from gridnav.evaluation.evaluate import seat
+from gridnav.evaluation.experiment_config import Comparison, Entrant
 from gridnav.evaluation.half_size import SIZES, has_failed
 from gridnav.evaluation.run import Run
 from gridnav.evaluation.store import HEADER, discard_if_empty
 from gridnav.evaluation.task import Task
+from gridnav.experiments.config_loading import check_fit, line_up, read_comparison
 from gridnav.experiments.keywords import Agents, LadderKeywords, split_keywords
-from gridnav.experiments.lineup import check_fit, line_up, read_comparison
 from gridnav.experiments.results import Results
 from gridnav.experiments.session import Session
 

@@ -2,8 +2,8 @@
 
 from typing import Unpack
 
+from gridnav.experiments.config_loading import check_fit, line_up, read_comparison
 from gridnav.experiments.keywords import Agents, ProbeKeywords, split_keywords
-from gridnav.experiments.lineup import check_fit, line_up, read_comparison
 from gridnav.experiments.results import Results
 from gridnav.experiments.session import Session
 

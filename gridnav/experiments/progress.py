@@ -8,8 +8,8 @@ from rich.console import Console
 from rich.text import Text
 
 from gridnav.evaluation.budget import Budget
-from gridnav.evaluation.comparison import Entrant
-from gridnav.report.wording import counted, money
+from gridnav.evaluation.experiment_config import Entrant
+from gridnav.report.formatting import counted, money
 from gridnav.terminal import printable
 
 

@@ -18,19 +18,19 @@ from rich.console import Console
 from gridnav.config import unknown
 from gridnav.errors import GridnavError
 from gridnav.evaluation.differences import differences
+from gridnav.evaluation.leaderboard import Leaderboard
 from gridnav.evaluation.run import Run, load_runs
-from gridnav.evaluation.standings import Standings
 from gridnav.evaluation.trajectory import Trajectory
 from gridnav.evaluation.twins_task import BOTH_RIGHT
 from gridnav.experiments.dry_run import Outlook
 from gridnav.report import paper, rows
+from gridnav.report.formatting import caveats
 from gridnav.report.table import print_table
-from gridnav.report.wording import caveats
 
 if TYPE_CHECKING:
     import pandas
 
-    from gridnav.report.chart import Plot
+    from gridnav.report.drawing import Plot
 
 Kind = Literal["compare", "probe", "ladder"]
 _ROWS = {"compare": rows.result_rows, "probe": rows.twins_rows, "ladder": rows.ladder_rows}
@@ -67,7 +67,7 @@ class Results:
         self._dry_run = dry_run
 
     def _likely_kind(self) -> Kind:
-        cells = self._standings.without_twins().cells.values()
+        cells = self._leaderboard.without_twins().cells.values()
         if not cells:
             return "probe" if self.runs else "compare"
         rungs = all("ladder" in cell.runs[0].header.labels for cell in cells)
@@ -87,8 +87,8 @@ class Results:
         return cls(load_runs([Path(folder) for group in groups for folder in group]))
 
     @cached_property
-    def _standings(self) -> Standings:
-        return Standings.of(self.runs)
+    def _leaderboard(self) -> Leaderboard:
+        return Leaderboard.of(self.runs)
 
     @property
     def complete(self) -> bool:
@@ -97,7 +97,7 @@ class Results:
 
     def caveats(self) -> list[str]:
         """What a reader of the table must know, such as missing episodes, a sentence each."""
-        return [*caveats(self._standings), *self.notes]
+        return [*caveats(self._leaderboard), *self.notes]
 
     def rows(self, kind: Kind | None = None, *, grouped: bool = False) -> list[dict[str, Any]]:
         """The rows that `--json` prints. The arguments are those of `table`."""
@@ -107,7 +107,7 @@ class Results:
             raise GridnavError(unknown("kind", str(kind), list(_ROWS)))
         has_groups = any(run.header.group for run in self.runs)
         apart = has_groups and not grouped
-        return _ROWS[kind](Standings.of(self.runs, grouped=False) if apart else self._standings)
+        return _ROWS[kind](Leaderboard.of(self.runs, grouped=False) if apart else self._leaderboard)
 
     def table(self, kind: Kind | None = None, *, grouped: bool = False) -> "pandas.DataFrame":
         """The results as a data frame, with the columns of `--json`.
@@ -124,7 +124,7 @@ class Results:
 
     def episodes(self) -> "pandas.DataFrame":
         """A data frame with a row for each finished episode, and a column for each metric."""
-        return _frame(rows.episode_rows(self._standings))
+        return _frame(rows.episode_rows(self._leaderboard))
 
     def differences(self, metric: str | None = None) -> "pandas.DataFrame":
         """Paired tests between every two agents on each tier. Incomplete results are left out.
@@ -140,11 +140,11 @@ class Results:
             GridnavError: If no episode has the metric.
         """
         metric = metric or (BOTH_RIGHT if self.kind == "probe" else "score")
-        standings = self._standings
+        leaderboard = self._leaderboard
         if metric != BOTH_RIGHT and self.kind != "probe":
-            standings = standings.without_twins()
+            leaderboard = leaderboard.without_twins()
         try:
-            found = differences(standings, metric)
+            found = differences(leaderboard, metric)
         except ValueError as error:
             raise GridnavError(str(error)) from None
         return _frame(rows.difference_rows(found), rows.DIFFERENCE_COLUMNS)
@@ -161,16 +161,16 @@ class Results:
         Raises:
             GridnavError: If there is no such agent or tier.
         """
-        standings = self._standings
+        leaderboard = self._leaderboard
         for what, name, names in (
-            ("agent", agent, standings.agents),
-            ("tier", tier, standings.tiers),
+            ("agent", agent, leaderboard.agents),
+            ("tier", tier, leaderboard.tiers),
         ):
             if name is not None and name not in names:
                 raise GridnavError(unknown(what, str(name), names))
         return (
             Trajectory(cell.agent, cell.tier, seat, run, record)
-            for cell in standings.cells.values()
+            for cell in leaderboard.cells.values()
             if agent in (None, cell.agent) and tier in (None, cell.tier)
             for run in cell.runs
             for record in run.finished
@@ -228,21 +228,21 @@ class Results:
         )
 
     def _tables(self, metric: str | None) -> list[paper.Table]:
-        standings = self._standings
+        leaderboard = self._leaderboard
         if metric is None and self.kind == "ladder":
-            return list(paper.ladder_tables(standings))
+            return list(paper.ladder_tables(leaderboard))
         if metric is None:
-            return paper.all_tables(standings)
+            return paper.all_tables(leaderboard)
         if metric == BOTH_RIGHT:
-            return list(paper.twins_tables(standings))
-        measured = [name for cell in standings.played() for name in cell.sample.metrics[0]]
+            return list(paper.twins_tables(leaderboard))
+        measured = [name for cell in leaderboard.played() for name in cell.sample.metrics[0]]
         if metric not in measured:
             raise GridnavError(unknown("metric", metric, list(dict.fromkeys(measured))))
-        return [paper.score_table(standings, metric)]
+        return [paper.score_table(leaderboard, metric)]
 
     def method(self) -> str:
         """A paragraph for a paper, which states the tasks, agents, statistics and versions."""
-        return paper.method(self._standings)
+        return paper.method(self._leaderboard)
 
     def plots(self, metric: str | None = None) -> dict[str, "Plot"]:
         """The report's plots, by name. Each draws itself in a notebook, and has `save(path)`.
@@ -280,7 +280,7 @@ class Results:
         """For a notebook. A dry run is shown as text."""
         if self._dry_run is not None:
             return None
-        tables = [*self._tables(None), paper.spending_table(self._standings)]
+        tables = [*self._tables(None), paper.spending_table(self._leaderboard)]
         notes = "".join(f"<p>{html.escape(note)}</p>" for note in self.caveats())
         return "".join(paper.as_html(table) for table in tables if table.rows[1:]) + notes
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from gridnav.errors import GridnavError, ServiceError
-from gridnav.evaluation.comparison import Comparison, Entrant, folder_name
 from gridnav.evaluation.evaluate import Executor, evaluate, load, seat
+from gridnav.evaluation.experiment_config import Comparison, Entrant, folder_name
 from gridnav.evaluation.provenance import describe_policy
 from gridnav.evaluation.run import Run
 from gridnav.evaluation.store import check_resumable, find_runs
@@ -20,7 +20,7 @@ from gridnav.experiments.progress import Progress
 from gridnav.experiments.results import Kind, Results
 from gridnav.files import lock_folder
 from gridnav.plugins import load_plugin
-from gridnav.report.wording import counted
+from gridnav.report.formatting import counted
 
 
 class Session(contextlib.ExitStack):

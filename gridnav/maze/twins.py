@@ -22,9 +22,9 @@ from gridnav.errors import GridnavError
 from gridnav.maze.carving import PERFECT_GENERATORS
 from gridnav.maze.maze import Maze
 from gridnav.maze.moves import DOWN, LEFT, RIGHT, UP, Position
-from gridnav.maze.recipe import Recipe, Size, check_count, check_memory, tier_name
 from gridnav.maze.rng import below, open_draw, shuffle_front, stream_key
 from gridnav.maze.splits import SPLITS
+from gridnav.maze.suites import Recipe, Size, check_count, check_memory, tier_name
 from gridnav.maze.twin_search import WANTED, find_twins
 
 DEPTHS = (3, 7, 15, 31, 63)

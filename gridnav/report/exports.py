@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from gridnav.evaluation.failures import FAILURES
+from gridnav.evaluation.leaderboard import Cell
 from gridnav.evaluation.metrics import known, means
 from gridnav.evaluation.run import summarise
-from gridnav.evaluation.standings import Cell
-from gridnav.report import paper, rows, wording
-from gridnav.report.chart import Plot
+from gridnav.report import formatting, paper, rows
+from gridnav.report.drawing import Plot
 from gridnav.report.findings import Entry, Findings
 from gridnav.report.headline import headline
 
@@ -28,7 +28,7 @@ _OTHER_RATES = {
 
 def results_csv(findings: Findings) -> str:
     """One row for each agent and tier, and for each seat of a mixed team."""
-    scores = wording.headline_scores(findings.standings)
+    scores = formatting.headline_scores(findings.leaderboard)
     return _all_columns([_result(entry, scores) for entry in findings.entries])
 
 
@@ -64,7 +64,7 @@ def episodes_csv(findings: Findings) -> str:
     labels = (seats for entry in entries for seats in entry.behaviour.labels)
     labelled = (
         row | {"failure": "; ".join(filter(None, seats))}
-        for row, seats in zip(rows.episode_rows(findings.standings), labels, strict=True)
+        for row, seats in zip(rows.episode_rows(findings.leaderboard), labels, strict=True)
     )
     first = ["agent", "run", "tier", "episode", "layout", "failure"]
     return _csv([*first, *metrics, "repeat", "complete"], labelled)
@@ -102,14 +102,14 @@ def _inert(value: object) -> object:
         return known(value)
     if not isinstance(value, str):
         return value
-    text = wording.line(value)
+    text = formatting.line(value)
     # Where the list separator is a semicolon, a new field begins after each one.
     return re.sub(r"(^|;)(?=[\s\"]*[=+\-@])", r"\1'", text)
 
 
 def markdown(findings: Findings, plots: Sequence[Plot]) -> str:
     """The finding, the tables, the differences, the failures, the behaviour and the method."""
-    standings, escape = findings.standings, paper.escape_markdown
+    leaderboard, escape = findings.leaderboard, paper.escape_markdown
     blocks = ["# Results", escape(" ".join(headline(findings))), "Means with 95% intervals."]
 
     def section(title: str, table: Sequence[Sequence[str]], *lead: str) -> None:
@@ -119,18 +119,18 @@ def markdown(findings: Findings, plots: Sequence[Plot]) -> str:
     for title, table in paper.all_tables(findings.everything):
         section(title, table)
     counts = [
-        [agent, *(_played(standings.cells.get((agent, tier))) for tier in standings.tiers)]
-        for agent in standings.agents
+        [agent, *(_played(leaderboard.cells.get((agent, tier))) for tier in leaderboard.tiers)]
+        for agent in leaderboard.agents
     ]
-    section("Episodes", [["agent", *standings.tiers], *counts])
-    blocks += map(escape, wording.caveats(findings.everything))
+    section("Episodes", [["agent", *leaderboard.tiers], *counts])
+    blocks += map(escape, formatting.caveats(findings.everything))
     blocks += [f"![{escape(plot.title)}](plots/{plot.name}.png)" for plot in plots]
     header = ["tier", "first", "second", "difference", "p", "corrected p", "test", "episodes"]
     tests = [
         [
             *(one.tier, one.first, one.second),
-            f"{one.effect.mean:+z.2f} {wording.interval_of_difference(one.effect)}",
-            *(*map(wording.p_value, (one.p, one.corrected_p)), one.test, f"{one.episodes:,}"),
+            f"{one.effect.mean:+z.2f} {formatting.interval_of_difference(one.effect)}",
+            *(*map(formatting.p_value, (one.p, one.corrected_p)), one.test, f"{one.episodes:,}"),
         ]
         for one in findings.differences
     ]
@@ -150,7 +150,7 @@ def markdown(findings: Findings, plots: Sequence[Plot]) -> str:
 
 
 def _played(cell: Cell | None) -> str:
-    return "-" if cell is None else wording.played(cell)
+    return "-" if cell is None else formatting.played(cell)
 
 
 def _label(entry: Entry) -> tuple[str, str]:

@@ -8,11 +8,11 @@ from gridnav.evaluation.behaviour import Behaviour, behaviour
 from gridnav.evaluation.differences import Difference, differences
 from gridnav.evaluation.half_size import Climb, climbs
 from gridnav.evaluation.horizon import Profile, profiles
+from gridnav.evaluation.leaderboard import Cell, Leaderboard
 from gridnav.evaluation.run import Run
 from gridnav.evaluation.sample import Sample
-from gridnav.evaluation.standings import Cell, Standings
-from gridnav.report import wording
-from gridnav.report.names import short_names
+from gridnav.report import formatting
+from gridnav.report.short_names import short_names
 
 _PALETTE = (
     *("#2f6fde", "#e8710a", "#12956f", "#b83ba8", "#0fa3c4"),
@@ -34,11 +34,11 @@ class Entry:
 class Findings:
     """The ranked table, the differences within it, each entry's behaviour, twins and ladders.
 
-    `standings` leaves out the twins, and `everything` doesn't. `names` holds short names.
+    `leaderboard` leaves out the twins, and `everything` doesn't. `names` holds short names.
     """
 
-    everything: Standings
-    standings: Standings
+    everything: Leaderboard
+    leaderboard: Leaderboard
     differences: list[Difference]
     entries: list[Entry]
     profiles: list[Profile]
@@ -48,23 +48,23 @@ class Findings:
 
     @classmethod
     def of(cls, runs: Sequence[Run]) -> "Findings":
-        everything = Standings.of(runs).ranked()
-        standings = everything.without_twins()
+        everything = Leaderboard.of(runs).ranked()
+        leaderboard = everything.without_twins()
         entries = []
-        for agent in standings.agents:
-            for cell in standings.row(agent):
+        for agent in leaderboard.agents:
+            for cell in leaderboard.row(agent):
                 entries.append(Entry(cell, None, cell.sample, behaviour(cell.runs)))
                 for number, (seat, sample) in enumerate(cell.seats.items()):
                     entries.append(Entry(cell, seat, sample, behaviour(cell.runs, seat=number)))
         names = short_names(everything.agents)
         for agent in names:
-            names[agent] += wording.agent_name(everything.row(agent)).removeprefix(
-                wording.line(agent)
+            names[agent] += formatting.agent_name(everything.row(agent)).removeprefix(
+                formatting.line(agent)
             )
         return cls(
             everything=everything,
-            standings=standings,
-            differences=differences(standings),
+            leaderboard=leaderboard,
+            differences=differences(leaderboard),
             entries=entries,
             profiles=profiles(everything),
             climbs=climbs(everything),

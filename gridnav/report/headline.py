@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from gridnav.evaluation.horizon import Profile
-from gridnav.report import wording
+from gridnav.report import formatting
 from gridnav.report.findings import Findings
 
 _GUESSING = 0.25  # the most that an agent can get without search
@@ -31,7 +31,7 @@ def _search(findings: Findings) -> Iterator[str]:
             for (_, one, several), names in sorted(groups.items(), reverse=True)
         ]
         if clauses:
-            yield f"On twins of {wording.line(tier)}, {'; '.join(clauses)}."
+            yield f"On twins of {formatting.line(tier)}, {'; '.join(clauses)}."
 
 
 def _verdict(profile: Profile) -> tuple[int, str, str]:
@@ -65,16 +65,16 @@ def _ladder(findings: Findings) -> Iterator[str]:
             for (_, where), names in sorted(groups.items(), reverse=True)
         ]
         if clauses:
-            yield f"On the {wording.line(ladder)} ladder, results halve {'; '.join(clauses)}."
+            yield f"On the {formatting.line(ladder)} ladder, results halve {'; '.join(clauses)}."
 
 
 def _scores(findings: Findings) -> Iterator[str]:
-    standings = findings.standings
-    agents = list(filter(standings.is_ranked, standings.agents))
-    shared = standings.shared_tiers()
+    leaderboard = findings.leaderboard
+    agents = list(filter(leaderboard.is_ranked, leaderboard.agents))
+    shared = leaderboard.shared_tiers()
     if agents and shared and not findings.climbs:
         tier = shared[-1]
-        means = {one: standings.cells[one, tier].sample.values("score").mean() for one in agents}
+        means = {one: leaderboard.cells[one, tier].sample.values("score").mean() for one in agents}
         best = max(agents, key=lambda agent: round(means[agent], 9))
         beaten = {
             name
@@ -83,8 +83,8 @@ def _scores(findings: Findings) -> Iterator[str]:
             for name in (one.first, one.second)
         }
         level = [findings.names[one] for one in agents if one != best and one not in beaten]
-        start = f"On {wording.line(tier)}, {findings.names[best]}"
-        score = wording.figure(means[best])
+        start = f"On {formatting.line(tier)}, {findings.names[best]}"
+        score = formatting.figure(means[best])
         if len(agents) == 1:
             yield f"{start} scores {score}."
         elif level:
@@ -93,7 +93,7 @@ def _scores(findings: Findings) -> Iterator[str]:
             yield f"{start} scores {score}, significantly more than any other agent."
     elif len(agents) > 1 and not shared and not findings.climbs:
         yield "No tier was played by every agent, so none can be called the best."
-    if not findings.profiles and any(cell.sample.maze for cell in standings.played()):
+    if not findings.profiles and any(cell.sample.maze for cell in leaderboard.played()):
         yield "A score doesn't show whether an agent searches; gridnav probe measures that."
 
 

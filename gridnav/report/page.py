@@ -13,13 +13,13 @@ from gridnav.evaluation.differences import Difference
 from gridnav.evaluation.failures import FAILURES
 from gridnav.evaluation.horizon import Profile
 from gridnav.evaluation.statistics import Estimate
-from gridnav.report import paper, replays, wording
-from gridnav.report.chart import Plot
+from gridnav.report import formatting, paper, replay_sample
+from gridnav.report.drawing import Plot
 from gridnav.report.failed_twins import failed_pairs
 from gridnav.report.findings import Findings
 from gridnav.report.headline import headline
-from gridnav.report.names import clipped
 from gridnav.report.rows import unusable_answers
+from gridnav.report.short_names import clipped
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _SCRIPTS = ("dom.js", "board.js", "viewer.js")
@@ -37,31 +37,37 @@ def page(
         lstrip_blocks=True,
     )
     for show in (
-        *(wording.line, wording.figure, wording.interval, wording.p_value, wording.counted),
-        *(wording.horizon, wording.interval_of_difference, clipped, unusable_answers),
+        *(
+            formatting.line,
+            formatting.figure,
+            formatting.interval,
+            formatting.p_value,
+            formatting.counted,
+        ),
+        *(formatting.horizon, formatting.interval_of_difference, clipped, unusable_answers),
     ):
         environment.filters[show.__name__] = show
-    environment.filters |= {"played": wording.played, "base64": _base64, "amount": _amount}
+    environment.filters |= {"played": formatting.played, "base64": _base64, "amount": _amount}
     environment.filters["by_horizon"] = _by_horizon
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    standings, everything = findings.standings, findings.everything
+    leaderboard, everything = findings.leaderboard, findings.everything
     runs = [run for agent in everything.agents for one in everything.row(agent) for run in one.runs]
     script = "\n".join((_TEMPLATES / name).read_text("utf-8") for name in _SCRIPTS)
-    games = replays.sample_replays(findings)
+    games = replay_sample.sample_replays(findings)
     return environment.get_template("report.html").render(
         title=_title(findings),
         headline=headline(findings),
-        explanations=wording,
+        explanations=formatting,
         failed_pairs=list(failed_pairs(_by_horizon(findings.profiles))),
         ladder_tables=list(paper.ladder_tables(everything)),
         spending=paper.spending_table(everything),
         method=paper.method(everything),
         files=files,
         findings=findings,
-        standings=standings,
-        played_tiers=[tier for tier in standings.tiers if findings.on(tier)],
-        scores=wording.headline_scores(standings),
-        notes=[*wording.caveats(everything), *notes],
+        leaderboard=leaderboard,
+        played_tiers=[tier for tier in leaderboard.tiers if findings.on(tier)],
+        scores=formatting.headline_scores(leaderboard),
+        notes=[*formatting.caveats(everything), *notes],
         episodes=sum(len(run.finished) for run in runs),
         pairs=_both_ways(findings.differences),
         plots=plots,
@@ -83,11 +89,11 @@ def page(
             for run in cell.runs
             for one in run.header.versions
         ),
-        limits=replays,
+        limits=replay_sample,
         replayed=sum(len(game["plays"]) for game in games),
         data={
-            "tiers": [wording.line(tier) for tier in standings.tiers],
-            "agents": [[findings.names[one], findings.colours[one]] for one in standings.agents],
+            "tiers": [formatting.line(tier) for tier in leaderboard.tiers],
+            "agents": [[findings.names[one], findings.colours[one]] for one in leaderboard.agents],
             "failures": list(FAILURES),
             "games": games,
         },
@@ -103,10 +109,10 @@ def _title(findings: Findings) -> str:
         return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
 
     rungs = {cell.tier for climb in findings.climbs for cell in climb.rungs.values()}
-    tiers = [tier for tier in findings.standings.tiers if tier not in rungs]
+    tiers = [tier for tier in findings.leaderboard.tiers if tier not in rungs]
     tiers += [f"twins of {one.tier}" for one in findings.profiles]
     tiers += [f"the {one.ladder} ladder" for one in findings.climbs]
-    tiers = [clipped(wording.line(tier)) for tier in _distinct(tiers)]
+    tiers = [clipped(formatting.line(tier)) for tier in _distinct(tiers)]
     return f"{some(list(findings.names.values()))} on {some(tiers)}"
 
 

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 from gridnav.evaluation.half_size import climbs
 from gridnav.evaluation.horizon import profiles
+from gridnav.evaluation.leaderboard import Cell, Leaderboard
 from gridnav.evaluation.metrics import known, totals
 from gridnav.evaluation.repeats import repeat_of
-from gridnav.evaluation.standings import Cell, Standings
 from gridnav.evaluation.twins_task import BOTH_RIGHT, is_twins
-from gridnav.report import wording
+from gridnav.report import formatting
 
 _IN_LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
@@ -27,65 +27,69 @@ class Table(NamedTuple):
     rows: list[list[str]]
 
 
-def score_table(standings: Standings, metric: str) -> Table:
+def score_table(leaderboard: Leaderboard, metric: str) -> Table:
     """One metric for each agent and tier, and for each seat of a mixed team."""
-    scores = standings.without_twins()
+    scores = leaderboard.without_twins()
     rows = [["agent", *scores.tiers]]
     for agent in scores.agents:
         cells = [scores.cells.get((agent, tier)) for tier in scores.tiers]
-        name = wording.agent_name(scores.row(agent))
-        rows.append([name, *(wording.score(one.sample if one else None, metric) for one in cells)])
+        name = formatting.agent_name(scores.row(agent))
+        rows.append(
+            [name, *(formatting.score(one.sample if one else None, metric) for one in cells)]
+        )
         for seat in dict.fromkeys(seat for cell in cells if cell for seat in cell.seats):
             samples = [cell.seats.get(seat) if cell else None for cell in cells]
-            rows.append([f"{name}, {seat}", *(wording.score(one, metric) for one in samples)])
-    return Table(wording.headline_scores(scores).get(metric, metric), rows)
+            rows.append([f"{name}, {seat}", *(formatting.score(one, metric) for one in samples)])
+    return Table(formatting.headline_scores(scores).get(metric, metric), rows)
 
 
-def twins_tables(standings: Standings) -> Iterator[Table]:
+def twins_tables(leaderboard: Leaderboard) -> Iterator[Table]:
     """For each kind of twins, `both_right` at each depth and the horizon."""
-    found = profiles(standings)
+    found = profiles(leaderboard)
     for tier in dict.fromkeys(profile.tier for profile in found):
         own = [profile for profile in found if profile.tier == tier]
         depths = sorted({depth for profile in own for depth in profile.cells})
         rows = [["agent", *(f"depth {depth}" for depth in depths), "horizon"]]
         for profile in own:
             cells = [profile.cells.get(depth) for depth in depths]
-            scores = [wording.score(cell.sample if cell else None, BOTH_RIGHT) for cell in cells]
-            name = wording.agent_name(list(profile.cells.values()))
-            rows.append([name, *scores, wording.horizon(profile)])
+            scores = [formatting.score(cell.sample if cell else None, BOTH_RIGHT) for cell in cells]
+            name = formatting.agent_name(list(profile.cells.values()))
+            rows.append([name, *scores, formatting.horizon(profile)])
         yield Table(f"Both twins right: {tier}", rows)
 
 
-def ladder_tables(standings: Standings) -> Iterator[Table]:
+def ladder_tables(leaderboard: Leaderboard) -> Iterator[Table]:
     """For each ladder, the half size and the metric at each size."""
-    found = climbs(standings)
+    found = climbs(leaderboard)
     for ladder, metric in dict.fromkeys((climb.ladder, climb.metric) for climb in found):
         own = [climb for climb in found if (climb.ladder, climb.metric) == (ladder, metric)]
         sizes = sorted({size for climb in own for size in climb.rungs})
         rows = [["agent", "half size", *map(str, sizes)]]
         for climb in own:
-            rungs = [wording.rung(climb, size) if size in climb.rungs else "" for size in sizes]
-            name = wording.agent_name(list(climb.rungs.values()))
-            rows.append([name, wording.half_size(climb), *rungs])
-        yield Table(f"{wording.METRIC_TITLES[metric]} by size: {ladder}", rows)
+            rungs = [formatting.rung(climb, size) if size in climb.rungs else "" for size in sizes]
+            name = formatting.agent_name(list(climb.rungs.values()))
+            rows.append([name, formatting.half_size(climb), *rungs])
+        yield Table(f"{formatting.METRIC_TITLES[metric]} by size: {ladder}", rows)
 
 
-def spending_table(standings: Standings) -> Table:
+def spending_table(leaderboard: Leaderboard) -> Table:
     """Each agent's calls, tokens and cost in all, if it called a model."""
     rows = [["agent", "calls", "tokens in", "tokens out", "cost"]]
-    for agent in standings.agents:
-        if total := totals([run.spent for cell in standings.row(agent) for run in cell.runs]):
+    for agent in leaderboard.agents:
+        if total := totals([run.spent for cell in leaderboard.row(agent) for run in cell.runs]):
             counts = [known(total[name]) for name in ("calls", "input_tokens", "output_tokens")]
-            rows.append([agent, *map(wording.tally, counts), wording.money(known(total["cost"]))])
+            rows.append(
+                [agent, *map(formatting.tally, counts), formatting.money(known(total["cost"]))]
+            )
     return Table("Spent in all", rows)
 
 
-def all_tables(standings: Standings) -> list[Table]:
+def all_tables(leaderboard: Leaderboard) -> list[Table]:
     """The twins, the ladders, and each headline score."""
-    scores = standings.without_twins()
-    metrics = wording.headline_scores(scores) if scores.cells else {}
-    of_scores = [score_table(standings, metric) for metric in metrics]
-    return [*twins_tables(standings), *ladder_tables(standings), *of_scores]
+    scores = leaderboard.without_twins()
+    metrics = formatting.headline_scores(scores) if scores.cells else {}
+    of_scores = [score_table(leaderboard, metric) for metric in metrics]
+    return [*twins_tables(leaderboard), *ladder_tables(leaderboard), *of_scores]
 
 
 def as_markdown(rows: Sequence[Sequence[str]]) -> str:
@@ -97,14 +101,14 @@ def as_markdown(rows: Sequence[Sequence[str]]) -> str:
 def escape_markdown(text: str) -> str:
     """Text that no Markdown reader takes for markup. A bracket is a link only before another."""
     markup = r"[\\`*_|~$&]|<(?! )|(?<=\])[(\[:]|^[#>]|^[-+](?= )"
-    return re.sub(markup, r"\\\g<0>", wording.line(text))
+    return re.sub(markup, r"\\\g<0>", formatting.line(text))
 
 
 def as_html(table: Table) -> str:
     """A plain HTML table, for a notebook."""
 
     def row(tag: str, cells: Iterable[str]) -> str:
-        texts = (html.escape(wording.line(cell)) for cell in cells)
+        texts = (html.escape(formatting.line(cell)) for cell in cells)
         return f"<tr>{''.join(f'<{tag}>{text}</{tag}>' for text in texts)}</tr>"
 
     body = "".join(row("td", cells) for cells in table.rows[1:])
@@ -128,13 +132,13 @@ def as_latex(table: Table) -> str:
 
 
 def _escape_latex(text: str) -> str:
-    escaped = "".join(_IN_LATEX.get(character, character) for character in wording.line(text))
+    escaped = "".join(_IN_LATEX.get(character, character) for character in formatting.line(text))
     return "{}" * escaped.startswith(("[", "*")) + escaped  # or they would belong to the row above
 
 
-def method(standings: Standings) -> str:
+def method(leaderboard: Leaderboard) -> str:
     """A paragraph that states the tasks, the agents, the statistics and the versions."""
-    cells = [cell for agent in standings.agents for cell in standings.row(agent)]
+    cells = [cell for agent in leaderboard.agents for cell in leaderboard.row(agent)]
     runs = [run for cell in cells for run in cell.runs]
     versions: dict[str, dict[str, None]] = {}
     for name, version in (
@@ -143,33 +147,33 @@ def method(standings: Standings) -> str:
         versions.setdefault(name, {})[version] = None
     software = {name: f"{name} {' and '.join(listed)}" for name, listed in versions.items()}
     sentences = [f"We evaluated with {software.pop('gridnav', 'gridnav')}."]
-    sentences += _tasks(standings)
-    agents = [_agent(standings.row(agent)) for agent in standings.agents]
+    sentences += _tasks(leaderboard)
+    agents = [_agent(leaderboard.row(agent)) for agent in leaderboard.agents]
     sentences.append(f"The agents were {'; '.join(agents)}.")
     if any(is_twins(cell.task) for cell in cells):
-        sentences.append(wording.HORIZON.removesuffix(" + means at least."))
-    if climbs(standings):
-        sentences.append(wording.HALF_SIZE)
+        sentences.append(formatting.HORIZON.removesuffix(" + means at least."))
+    if climbs(leaderboard):
+        sentences.append(formatting.HALF_SIZE)
     sentences.append(
         "Intervals are 95% confidence intervals: Wilson's for a share, and a Bayesian bootstrap "
         "for other means. Their unit is the wall layout for generated mazes, the pair for twins, "
         "and otherwise the episode."
     )
-    if len(standings.agents) > 1:
+    if len(leaderboard.agents) > 1:
         sentences.append(
             "Agents that played the same episodes were compared by a two-sided sign-flip "
             "permutation test, and others by Welch's test, with Holm's correction."
         )
-    sentences += wording.caveats(standings)
+    sentences += formatting.caveats(leaderboard)
     sentences.append(f"The software was {', '.join(software.values())}.")
-    return wording.line(" ".join(sentences))
+    return formatting.line(" ".join(sentences))
 
 
-def _tasks(standings: Standings) -> Iterator[str]:
+def _tasks(leaderboard: Leaderboard) -> Iterator[str]:
     """A sentence for each set of settings, with the tiers that had them."""
     families: dict[str, list[str]] = {}
-    for tier in standings.tiers:
-        column = standings.column(tier)
+    for tier in leaderboard.tiers:
+        column = leaderboard.column(tier)
         task, counts = column[0].task, sorted({c.runs[0].header.episodes for c in column})
         size = f"{task['maze_sizes']} cells, " if "maze_sizes" in task else ""
         episodes = f"{' or '.join(f'{count:,}' for count in counts)} episodes"

@@ -10,14 +10,14 @@ import numpy as np
 from matplotlib.ticker import FuncFormatter, NullLocator
 
 from gridnav.evaluation.horizon import PASS_MARK
+from gridnav.evaluation.leaderboard import Cell, distinction, settings
 from gridnav.evaluation.sample import Sample
-from gridnav.evaluation.standings import Cell, distinction, settings
 from gridnav.evaluation.twins_task import BOTH_RIGHT, is_twins
-from gridnav.report import chart
-from gridnav.report.chart import Plot, Points
+from gridnav.report import drawing
+from gridnav.report.drawing import Plot, Points
 from gridnav.report.findings import Findings, colour
-from gridnav.report.names import clipped
-from gridnav.report.wording import METRIC_TITLES, line
+from gridnav.report.formatting import METRIC_TITLES, line
+from gridnav.report.short_names import clipped
 
 PLOT_FILE = re.compile(
     r"((success-by-size|both-right-by-depth|ladder|sweep)(-[0-9]+)?|score-by-(time|tokens|cost))"
@@ -37,7 +37,7 @@ def plots(findings: Findings, *, metric: str | None = None) -> list[Plot]:
 
     `metric` replaces success against maze size, and the score against a swept number.
     """
-    with chart.style():
+    with drawing.style():
         return [
             *_both_right_by_depth(findings),
             *_ladders(findings),
@@ -59,10 +59,12 @@ def _both_right_by_depth(findings: Findings) -> Iterator[Plot]:
         if points := [(float(depth), profile.both_right(depth)) for depth in complete]:
             tiers.setdefault(profile.tier, {})[profile.agent] = points
     for name, (tier, lines) in zip(_numbered("both-right-by-depth"), tiers.items(), strict=False):
-        axes = chart.lines(findings, lines)
-        chart.threshold(axes, PASS_MARK)
+        axes = drawing.lines(findings, lines)
+        drawing.threshold(axes, PASS_MARK)
         axes.set(xlabel=f"depth in tiles; {_label(tier)}", ylabel="both right")
-        yield chart.finish(axes, name, "Both twins right, by depth", chart.keys(findings, lines))
+        yield drawing.finish(
+            axes, name, "Both twins right, by depth", drawing.keys(findings, lines)
+        )
 
 
 def _ladders(findings: Findings) -> Iterator[Plot]:
@@ -72,16 +74,16 @@ def _ladders(findings: Findings) -> Iterator[Plot]:
         if points := [(float(size), climb.estimate(size)) for size in complete]:
             ladders.setdefault((climb.ladder, climb.metric), {})[climb.agent] = points
     for name, ((ladder, metric), lines) in zip(_numbered("ladder"), ladders.items(), strict=False):
-        axes = chart.lines(findings, lines)
-        chart.threshold(axes, PASS_MARK)
+        axes = drawing.lines(findings, lines)
+        drawing.threshold(axes, PASS_MARK)
         axes.set(xlabel=f"cells a side; {_label(ladder)}", ylabel=METRIC_TITLES[metric].lower())
-        yield chart.finish(axes, name, "The ladder of sizes", chart.keys(findings, lines))
+        yield drawing.finish(axes, name, "The ladder of sizes", drawing.keys(findings, lines))
 
 
 def _by_maze_size(findings: Findings, metric: str) -> Iterator[Plot]:
     """One plot for each set of settings, so that no line joins results of different tasks."""
     families: dict[str, list[Cell]] = {}
-    for cell in findings.standings.scored():
+    for cell in findings.leaderboard.scored():
         if cell.sample.maze and cell.sample.has(metric):
             key = settings(cell.task, without=["seed", "maze_sizes", "repeat"])
             families.setdefault(key, []).append(cell)
@@ -98,13 +100,15 @@ def _by_maze_size(findings: Findings, metric: str) -> Iterator[Plot]:
                 side = math.sqrt(rows * cols)  # of a square with the same area
                 ticks[side] = f"{rows}" if rows == cols else f"{rows}\N{MULTIPLICATION SIGN}{cols}"
                 lines.setdefault(cell.agent, []).append((side, part.estimate(metric)))
-        axes = chart.lines(
+        axes = drawing.lines(
             findings, lines, ticks=ticks, share=cells[0].sample.bounds(metric) == (0, 1)
         )
         which = [distinction(task, tasks), "" if generated else cells[0].tier]
         unit = "cells a side" if generated else "tiles a side"
         axes.set(xlabel="; ".join(map(_label, filter(None, [unit, *which]))), ylabel=title.lower())
-        yield chart.finish(axes, name, f"{title} against maze size", chart.keys(findings, lines))
+        yield drawing.finish(
+            axes, name, f"{title} against maze size", drawing.keys(findings, lines)
+        )
 
 
 def _by_size(cell: Cell, generated: bool) -> Iterator[tuple[tuple[int, int], Sample]]:
@@ -133,28 +137,28 @@ def _sweeps(findings: Findings, metric: str | None) -> Iterator[Plot]:
         _numbered("sweep"), swept.items(), strict=False
     ):
         colours = {label: colour(rank) for rank, label in enumerate(lines)}
-        axes = chart.lines(findings, lines, colours=colours, share=shown == BOTH_RIGHT)
+        axes = drawing.lines(findings, lines, colours=colours, share=shown == BOTH_RIGHT)
         axes.set(xlabel=_label(option), ylabel=_label(shown))
-        keys = [chart.key(_label(label), "o", color=colours[label]) for label in lines]
-        yield chart.finish(axes, name, f"{clipped(line(agent), 24)}, by {_label(option)}", keys)
+        keys = [drawing.key(_label(label), "o", color=colours[label]) for label in lines]
+        yield drawing.finish(axes, name, f"{clipped(line(agent), 24)}, by {_label(option)}", keys)
 
 
 def _score_by_spending(findings: Findings) -> Iterator[Plot]:
-    markers = dict(zip(findings.standings.tiers, itertools.cycle(_MARKERS)))
+    markers = dict(zip(findings.leaderboard.tiers, itertools.cycle(_MARKERS)))
     for name, (metrics, label) in _SPENDING.items():
         spent = {
             cell: mean
-            for cell in findings.standings.scored()
+            for cell in findings.leaderboard.scored()
             if (mean := sum(float(cell.sample.values(metric).mean()) for metric in metrics)) > 0
         }
         if not spent:
             continue
         agents = list(dict.fromkeys(cell.agent for cell in spent))
         tiers = [tier for tier in markers if any(cell.tier == tier for cell in spent)]
-        axes = chart.new_axes()
+        axes = drawing.new_axes()
         for cell, mean in spent.items():
             point = mean, cell.sample.estimate("score")
-            chart.mark(axes, [point], findings.colours[cell.agent], markers[cell.tier])
+            drawing.mark(axes, [point], findings.colours[cell.agent], markers[cell.tier])
         lows, highs = zip(*(cell.sample.bounds("score") for cell in spent), strict=True)
         margin = 0.04 * (max(highs) - min(lows))
         axes.set_yticks(np.linspace(min(lows), max(highs), 6))
@@ -167,11 +171,11 @@ def _score_by_spending(findings: Findings) -> Iterator[Plot]:
             axes.locator_params(axis="x", nbins=5)
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
         keys = [
-            chart.key(_label(tier), markers[tier], color=chart.INK, fillstyle="none")
+            drawing.key(_label(tier), markers[tier], color=drawing.INK, fillstyle="none")
             for tier in tiers
         ]
         title = f"Score against {name}"
-        yield chart.finish(axes, f"score-by-{name}", title, chart.keys(findings, agents), keys)
+        yield drawing.finish(axes, f"score-by-{name}", title, drawing.keys(findings, agents), keys)
 
 
 def _label(text: str) -> str:

@@ -7,11 +7,11 @@ from typing import Any
 from gridnav.evaluation.differences import Difference
 from gridnav.evaluation.half_size import Climb, climbs
 from gridnav.evaluation.horizon import Profile, profiles
+from gridnav.evaluation.leaderboard import Cell, Leaderboard
 from gridnav.evaluation.metrics import known
 from gridnav.evaluation.repeats import repeat_of
 from gridnav.evaluation.run import summarise
 from gridnav.evaluation.sample import Sample
-from gridnav.evaluation.standings import Cell, Standings
 from gridnav.evaluation.twins_task import BOTH_RIGHT
 
 Row = dict[str, Any]
@@ -23,11 +23,11 @@ DIFFERENCE_COLUMNS = (
 _TIMES = ("seconds", "latency")  # they say more of the machine than of the mazes
 
 
-def result_rows(standings: Standings) -> list[Row]:
+def result_rows(leaderboard: Leaderboard) -> list[Row]:
     """A row for each agent and tier, with the agent's horizon if it played one kind of twins."""
-    found = profiles(standings)
+    found = profiles(leaderboard)
     rows = []
-    for cell in standings.without_twins().cells.values():
+    for cell in leaderboard.without_twins().cells.values():
         row = summarise(cell.runs) | _kind(cell) | estimates(cell.sample, row_metrics(cell.sample))
         if len({run.header.agent for run in cell.runs}) > 1:
             row["agent"] = cell.agent  # a group's
@@ -81,7 +81,7 @@ def _spending(summary: Row) -> Row:
     return {key: summary[key] for key in means if key in summary} | totals_of(summary)
 
 
-def twins_rows(standings: Standings) -> list[Row]:
+def twins_rows(leaderboard: Leaderboard) -> list[Row]:
     """A row for each agent, size of maze and depth."""
     return [
         {
@@ -97,7 +97,7 @@ def twins_rows(standings: Standings) -> list[Row]:
             **_horizon(profile),
             **_spending(summarise(cell.runs)),
         }
-        for profile in profiles(standings)
+        for profile in profiles(leaderboard)
         for depth, cell in profile.cells.items()
     ]
 
@@ -107,9 +107,9 @@ def unusable_answers(sample: Sample) -> int:
     return sum(record.seats[0].choices[0] is None for record in sample.records)
 
 
-def ladder_rows(standings: Standings) -> list[Row]:
+def ladder_rows(leaderboard: Leaderboard) -> list[Row]:
     """A row for each agent and ladder, with its rungs."""
-    return list(map(_ladder_row, climbs(standings)))
+    return list(map(_ladder_row, climbs(leaderboard)))
 
 
 def _ladder_row(climb: Climb) -> Row:
@@ -131,11 +131,11 @@ def _ladder_row(climb: Climb) -> Row:
     return row | _spending(summarise([run for cell in cells for run in cell.runs]))
 
 
-def episode_rows(standings: Standings) -> Iterator[Row]:
+def episode_rows(leaderboard: Leaderboard) -> Iterator[Row]:
     """A row for each finished episode. Generated mazes with the same walls share a `layout`."""
     layouts: dict[str, int] = {}
-    for agent in standings.agents:
-        for cell in standings.row(agent):
+    for agent in leaderboard.agents:
+        for cell in leaderboard.row(agent):
             runs = {id(record): run for run in cell.runs for record in run.finished}
             generated, complete = cell.layouts, cell.complete
             for record, metrics in zip(cell.sample.records, cell.sample.metrics, strict=True):

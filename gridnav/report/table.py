@@ -10,11 +10,11 @@ from rich.text import Text
 
 from gridnav.evaluation.half_size import climbs
 from gridnav.evaluation.horizon import Profile, profiles
+from gridnav.evaluation.leaderboard import Cell, Leaderboard
 from gridnav.evaluation.run import Run
 from gridnav.evaluation.sample import Sample
-from gridnav.evaluation.standings import Cell, Standings
 from gridnav.evaluation.twins_task import BOTH_RIGHT
-from gridnav.report import paper, wording
+from gridnav.report import formatting, paper
 from gridnav.report.rows import unusable_answers
 
 _GAP, _NARROWEST_NAMES = 2, 12
@@ -43,8 +43,8 @@ def print_table(
     No figure is ever cut or wrapped: a long name gets a line of its own, and columns that don't
     fit get another table.
     """
-    standings = Standings.of(runs).ranked() if ranked else Standings.of(runs)
-    scores, twins, ladders = standings.without_twins(), profiles(standings), climbs(standings)
+    leaderboard = Leaderboard.of(runs).ranked() if ranked else Leaderboard.of(runs)
+    scores, twins, ladders = leaderboard.without_twins(), profiles(leaderboard), climbs(leaderboard)
     legend = ["Means with 95% intervals."]
     if scores.cells and rungs_as_tiers:
         rows = list(_scores(scores, twins))
@@ -55,12 +55,12 @@ def print_table(
             legend = ["Means with 95% intervals; a wall layout counts as one sample."]
     for tier in dict.fromkeys(profile.tier for profile in twins):
         _print(list(_twins([one for one in twins if one.tier == tier])), console)
-    for table in (*paper.ladder_tables(standings), paper.spending_table(standings)):
+    for table in (*paper.ladder_tables(leaderboard), paper.spending_table(leaderboard)):
         _print(_plain(table), console)
-    legend += [wording.HORIZON] * bool(twins) + [wording.HALF_SIZE] * bool(ladders)
+    legend += [formatting.HORIZON] * bool(twins) + [formatting.HALF_SIZE] * bool(ladders)
     for text in legend:
         _wrap(text, "dim", console)
-    for note in (*wording.caveats(standings), *map(wording.line, notes)):
+    for note in (*formatting.caveats(leaderboard), *map(formatting.line, notes)):
         _wrap(note, "yellow", console)
 
 
@@ -101,26 +101,31 @@ def _print(rows: Sequence[_Row], console: Console) -> None:
 
 
 def _heading(title: str, columns: Iterable[str]) -> _Row:
-    return _Row(Text(wording.line(title), "bold"), [Text(wording.line(c), "bold") for c in columns])
+    return _Row(
+        Text(formatting.line(title), "bold"), [Text(formatting.line(c), "bold") for c in columns]
+    )
 
 
 def _name(cells: Iterable[Cell]) -> Text:
-    return Text(wording.agent_name(list(cells)))
+    return Text(formatting.agent_name(list(cells)))
 
 
-def _scores(standings: Standings, twins: Sequence[Profile]) -> Iterator[_Row]:
-    tiers, names = standings.tiers, {one: _name(standings.row(one)) for one in standings.agents}
-    table = {agent: [standings.cells.get((agent, tier)) for tier in tiers] for agent in names}
+def _scores(leaderboard: Leaderboard, twins: Sequence[Profile]) -> Iterator[_Row]:
+    tiers, names = (
+        leaderboard.tiers,
+        {one: _name(leaderboard.row(one)) for one in leaderboard.agents},
+    )
+    table = {agent: [leaderboard.cells.get((agent, tier)) for tier in tiers] for agent in names}
     one_kind = len({profile.tier for profile in twins}) == 1
-    horizons = {profile.agent: wording.horizon(profile) for profile in twins if one_kind}
-    for metric, title in wording.headline_scores(standings).items():
+    horizons = {profile.agent: formatting.horizon(profile) for profile in twins if one_kind}
+    for metric, title in formatting.headline_scores(leaderboard).items():
         yield _heading(title, [*tiers, *["Horizon"] * bool(horizons)])
         for agent, cells in table.items():
             scores = [_score(cell.sample if cell else None, metric) for cell in cells]
             yield _Row(names[agent], scores + [Text(horizons.get(agent, "-"))] * bool(horizons))
             for seat in dict.fromkeys(seat for cell in cells if cell for seat in cell.seats):
                 scores = [_score(cell.seats.get(seat) if cell else None, metric) for cell in cells]
-                yield _Row(Text(f"  {wording.line(seat)}"), scores)
+                yield _Row(Text(f"  {formatting.line(seat)}"), scores)
         yield _BLANK
         horizons = {}  # only beside the first score
 
@@ -139,7 +144,7 @@ def _folded(counts: dict[str, tuple[str, ...]]) -> Iterator[_Row]:
     usual, times = Counter(counts.values()).most_common(1)[0]
     own = {agent: count for agent, count in counts.items() if times == 1 or count != usual}
     for agent, count in own.items():
-        yield _Row(Text(wording.line(agent)), list(map(Text, count)))
+        yield _Row(Text(formatting.line(agent)), list(map(Text, count)))
     if times > 1:
         yield _Row(Text("all others" if own else "each agent", "italic"), list(map(Text, usual)))
 
@@ -151,7 +156,7 @@ def _counts(title: str, columns: Sequence[str], counts: dict[str, list[int]]) ->
         yield _heading(title, columns)
         for agent, own in counts.items():
             if any(own):
-                yield _Row(Text(wording.line(agent)), [Text(f"{n:,}", "red") for n in own])
+                yield _Row(Text(formatting.line(agent)), [Text(f"{n:,}", "red") for n in own])
 
 
 def _twins(twins: Sequence[Profile]) -> Iterator[_Row]:
@@ -161,7 +166,7 @@ def _twins(twins: Sequence[Profile]) -> Iterator[_Row]:
     yield _heading(f"Both right: {twins[0].tier}", [*columns, "Horizon"])
     for one in twins:
         scores = [_score(cell.sample if cell else None, BOTH_RIGHT) for cell in table[one.agent]]
-        yield _Row(_name(one.cells.values()), [*scores, Text(wording.horizon(one))])
+        yield _Row(_name(one.cells.values()), [*scores, Text(formatting.horizon(one))])
     yield _BLANK
     yield _heading("Pairs", columns)
     yield from _folded(
@@ -180,12 +185,12 @@ def _twins(twins: Sequence[Profile]) -> Iterator[_Row]:
 
 def _plain(table: paper.Table) -> list[_Row]:
     (_, *columns), *body = table.rows
-    rows = [_Row(Text(wording.line(name)), list(map(Text, cells))) for name, *cells in body]
+    rows = [_Row(Text(formatting.line(name)), list(map(Text, cells))) for name, *cells in body]
     return [_heading(table.title, columns), *rows, _BLANK] if rows else []
 
 
 def _score(sample: Sample | None, metric: str) -> Text:
-    text = wording.score(sample, metric)
+    text = formatting.score(sample, metric)
     if sample is not None and sample.missing:
         return Text(text, "red")
     mean, space, interval = text.partition(" ")
@@ -195,5 +200,5 @@ def _score(sample: Sample | None, metric: str) -> Text:
 def _count(cell: Cell | None) -> str:
     if cell is None:
         return "-"
-    layouts = f" ({wording.counted(cell.layouts, 'layout')})" if cell.layouts else ""
+    layouts = f" ({formatting.counted(cell.layouts, 'layout')})" if cell.layouts else ""
     return f"{len(cell.sample):,}{layouts}"

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from gridnav import AgentSpec, GridnavError, Policy, make_policy
-from gridnav.evaluation.comparison import Entrant, folder_name
+from gridnav.evaluation.experiment_config import Entrant, folder_name
 
 
 @pytest.mark.parametrize(

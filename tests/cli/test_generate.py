@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from PIL import Image
 
 import gridnav
-from gridnav.cli import generating, main
+from gridnav.cli import main, maze_export
 from maze_samples import PICTURE, write_samples
 
 
@@ -131,6 +131,6 @@ def test_a_mistake_gets_one_message_and_loses_nothing(tmp_path, arguments, cause
 
 
 def test_it_writes_nothing_too_large_to_read_back(tmp_path, monkeypatch):
-    monkeypatch.setattr(generating, "MAX_FILE_BYTES", 1000)
+    monkeypatch.setattr(maze_export, "MAX_FILE_BYTES", 1000)
     assert "ask for fewer" in generate("--num-examples 6 --out big.txt", status=2).stderr
     assert not (tmp_path / "big.txt").exists()

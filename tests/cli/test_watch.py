@@ -9,7 +9,7 @@ from PIL import Image, ImageSequence
 
 from gridnav import Decision, Policy, ServiceError
 from gridnav.agents import specs
-from gridnav.cli import film, main
+from gridnav.cli import gif, main
 from maze_samples import write_samples
 
 TERMINAL = {"TTY_COMPATIBLE": "1", "TERM": "xterm", "NO_COLOR": "1"}
@@ -125,17 +125,17 @@ def test_a_large_maze_and_a_long_reply_fit_the_terminal(script):
 
 def test_the_gif_has_a_frame_for_each_turn_of_mazes_of_any_size():
     watch("--mazes own.txt --mazes yard.scen --gif films/run.gif")
-    with Image.open("films/run.gif") as gif:
-        assert gif.size == (7 * 24, 5 * 24)
-        times = [frame.info["duration"] for frame in ImageSequence.Iterator(gif)]
+    with Image.open("films/run.gif") as image:
+        assert image.size == (7 * 24, 5 * 24)
+        times = [frame.info["duration"] for frame in ImageSequence.Iterator(image)]
     assert times == [120] * 8 + [1000] + [120] * 7 + [1000]
 
 
 def test_a_long_gif_skips_turns_and_says_so(monkeypatch):
-    monkeypatch.setattr(film, "_MOST_FRAMES", 3)
+    monkeypatch.setattr(gif, "_MOST_FRAMES", 3)
     assert "one turn in 3" in watch("--mazes own.txt --gif run.gif")
-    with Image.open("run.gif") as gif:
-        assert gif.n_frames == 4
+    with Image.open("run.gif") as image:
+        assert image.n_frames == 4
 
 
 def test_an_outage_is_no_failure(script):

@@ -16,7 +16,7 @@ from click.testing import CliRunner
 
 from gridnav import MazeTask, Run, evaluate
 from gridnav.cli import main
-from gridnav.evaluation.match import policy_seed
+from gridnav.evaluation.rollout import policy_seed
 from toy_policies import Paying, facts
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the faults are staged on Linux")

@@ -2,8 +2,8 @@ import pytest
 
 import gridnav
 from gridnav import GridnavError, MazeTask, evaluate
-from gridnav.evaluation import replay as replaying
-from gridnav.evaluation.replay import replay
+from gridnav.evaluation import maze_replay as replaying
+from gridnav.evaluation.maze_replay import replay
 from scripted_runs import play
 
 

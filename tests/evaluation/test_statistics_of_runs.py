@@ -5,7 +5,7 @@ from scipy import stats
 
 from gridnav import MazeTask, Usage, evaluate, suite
 from gridnav.evaluation.differences import differences
-from gridnav.evaluation.standings import Standings
+from gridnav.evaluation.leaderboard import Leaderboard
 from scripted_runs import Outage, Script
 
 
@@ -21,7 +21,7 @@ def test_the_unit_is_the_layout_unless_the_mazes_were_loaded():
     mazes = suite(60, maze_sizes="easy")
     layouts = len({maze.walls.tobytes() for maze in mazes})
     runs = [run("bfs", "easy", episodes=60), run("bfs", "own", episodes=60, mazes=mazes)]
-    generated, loaded = Standings.of(runs).row("bfs")
+    generated, loaded = Leaderboard.of(runs).row("bfs")
     assert generated.layouts == generated.sample.unit_count == layouts < 40
     assert (loaded.layouts, loaded.sample.unit_count) == (None, 60)
     assert generated.sample.estimate("reached_goal").low < 0.9
@@ -30,7 +30,7 @@ def test_the_unit_is_the_layout_unless_the_mazes_were_loaded():
 
 def test_a_prefix_is_paired_on_the_mazes_that_both_played():
     long, short = run("dfs", episodes=40), run("wall-follower", episodes=12)
-    (found,) = differences(Standings.of([long, short]))
+    (found,) = differences(Leaderboard.of([long, short]))
     gaps = [ours - theirs for ours, theirs in zip(scores(long), scores(short), strict=False)]
     exact = stats.permutation_test([gaps], sum, permutation_type="samples", vectorized=False)
     assert (found.test, found.episodes, found.units) == ("sign-flip", 12, 12)
@@ -40,14 +40,14 @@ def test_a_prefix_is_paired_on_the_mazes_that_both_played():
 
 def test_pairs_flip_whole_layouts():
     runs = [run("bfs", "easy", episodes=10), run(Script("Q"), "easy", episodes=10)]
-    (found,) = differences(Standings.of(runs))
+    (found,) = differences(Leaderboard.of(runs))
     assert found.units < found.episodes == 10
     assert found.p == 2 / 2**found.units
 
 
 def test_all_tiers_share_one_correction():
     runs = [run(agent, tier) for agent in ("bfs", "astar", "random") for tier in ("medium", "hard")]
-    found = differences(Standings.of(runs))
+    found = differences(Leaderboard.of(runs))
     best = min(found, key=lambda one: one.p)
     assert len(found) == 6
     assert best.corrected_p == pytest.approx(6 * best.p)
@@ -56,31 +56,31 @@ def test_all_tiers_share_one_correction():
 
 def test_other_seeds_are_unpaired_even_where_their_suites_overlap():
     first, second = run("dfs"), run("wall-follower", seed=7)
-    (found,) = differences(Standings.of([first, second]))
+    (found,) = differences(Leaderboard.of([first, second]))
     assert found.test == "Welch"
     assert found.effect.mean == pytest.approx((sum(scores(first)) - sum(scores(second))) / 20)
     assert found.effect.low < found.effect.mean < found.effect.high
     easy = [run("dfs", "easy", episodes=100), run("bfs", "easy", episodes=100, seed=7)]
-    assert differences(Standings.of(easy))[0].test == "Welch"
+    assert differences(Leaderboard.of(easy))[0].test == "Welch"
 
 
 @pytest.mark.parametrize("episodes", [1, 2])
 def test_two_unpaired_episodes_prove_nothing(episodes):
     runs = [run("bfs", episodes=episodes), run(Script("Q"), episodes=episodes, seed=7)]
-    assert not differences(Standings.of(runs))[0].significant
+    assert not differences(Leaderboard.of(runs))[0].significant
 
 
 def test_other_settings_are_never_pooled_or_paired():
     runs = [run("dfs", group="g"), run("astar", view="local", group="g"), run("bfs", "easy")]
-    standings = Standings.of(runs)
-    assert standings.tiers == ["hard (view=full)", "hard (view=local)", "easy (view=full)"]
-    assert all(len(cell.runs) == 1 for cell in standings.cells.values())
-    assert differences(standings) == []
+    leaderboard = Leaderboard.of(runs)
+    assert leaderboard.tiers == ["hard (view=full)", "hard (view=local)", "easy (view=full)"]
+    assert all(len(cell.runs) == 1 for cell in leaderboard.cells.values())
+    assert differences(leaderboard) == []
 
 
 def test_files_of_one_name_and_other_mazes_stay_apart():
     runs = [run("bfs", "a.txt", mazes=suite(2, seed=seed)) for seed in (1, 2)]
-    assert len(Standings.of(runs).tiers) == 2
+    assert len(Leaderboard.of(runs).tiers) == 2
 
 
 def test_one_name_for_two_things_gives_two_rows():
@@ -90,7 +90,7 @@ def test_one_name_for_two_things_gives_two_rows():
         run("bfs", "hard", name="mine"),
         run("bfs", "hard", name="mine", seed=7),
     ]
-    cells = Standings.of(runs).cells
+    cells = Leaderboard.of(runs).cells
     assert list(cells) == [
         ("mine", "easy"),
         ("mine #2", "hard"),
@@ -101,21 +101,21 @@ def test_one_name_for_two_things_gives_two_rows():
 
 def test_a_group_is_one_row_that_is_as_uncertain_as_its_seeds():
     seeds = [run(agent, group="mine") for agent in ("bfs", "astar", "random")]
-    standings = Standings.of([*seeds, run(Script("Q"))])
-    cell = standings.cells["mine", "hard"]
+    leaderboard = Leaderboard.of([*seeds, run(Script("Q"))])
+    cell = leaderboard.cells["mine", "hard"]
     assert (len(cell.sample), cell.layouts) == (60, 20)
     assert cell.sample.estimate("score") == (1, 0, 1.5)
-    (found,) = differences(standings)
+    (found,) = differences(leaderboard)
     assert (found.episodes, found.effect.mean) == (20, 1)
     assert found.p == pytest.approx(stats.ttest_1samp([1.5, 1.5, 0], 0).pvalue, abs=0.02)
     assert found.effect.low < 0
 
 
 def test_an_incomplete_cell_is_not_tested():
-    standings = Standings.of([run("bfs"), run(Outage(6)), run("dfs")])
-    cell = standings.cells["Outage", "hard"]
+    leaderboard = Leaderboard.of([run("bfs"), run(Outage(6)), run("dfs")])
+    cell = leaderboard.cells["Outage", "hard"]
     assert (len(cell.sample), cell.unfinished) == (6, {"the server is down": 14})
-    (found,) = differences(standings)
+    (found,) = differences(leaderboard)
     assert (found.first, found.second, found.corrected_p) == ("bfs", "dfs", found.p)
 
 
@@ -123,7 +123,7 @@ def test_an_incomplete_cell_is_not_tested():
 @pytest.mark.parametrize("metric", ["reached_goal", "path_efficiency", "turns", "collisions"])
 def test_any_metric_is_compared_and_its_interval_agrees_with_its_p(metric, seed):
     runs = [run("random"), run("bfs", seed=seed)]
-    (found,) = differences(Standings.of(runs), metric)
+    (found,) = differences(Leaderboard.of(runs), metric)
     mean, low, high = found.effect
     assert found.metric == metric
     assert mean == pytest.approx(runs[0].summary()[metric] - runs[1].summary()[metric])
@@ -134,7 +134,7 @@ def test_any_metric_is_compared_and_its_interval_agrees_with_its_p(metric, seed)
 def test_a_metric_that_an_agent_lacks_is_not_taken_as_zero():
     spending = [Script("U", usage=Usage(calls=calls)) for calls in (1, 2)]
     runs = [run("bfs"), run(spending[0], name="one"), run(spending[1], name="two")]
-    (found,) = differences(Standings.of(runs), "calls")
+    (found,) = differences(Leaderboard.of(runs), "calls")
     assert (found.first, found.second) == ("one", "two")
     with pytest.raises(ValueError, match=r"no episode has the metric 'sucess'.*reached_goal"):
-        differences(Standings.of(runs), "sucess")
+        differences(Leaderboard.of(runs), "sucess")

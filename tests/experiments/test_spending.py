@@ -7,7 +7,7 @@ import pytest
 
 import gridnav
 from commands import command, csv_rows, json_rows
-from gridnav.evaluation.comparison import Entrant
+from gridnav.evaluation.experiment_config import Entrant
 from gridnav.experiments.progress import Progress
 from paid_runs import erratic_player, half_solver
 from scripted_server import ScriptedServer, completion, error, perfect_player

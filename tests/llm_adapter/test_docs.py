@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 import gridnav
 from gridnav.cli import main
-from gridnav.evaluation.comparison import Entrant
+from gridnav.evaluation.experiment_config import Entrant
 from llm_adapter.backends.architectures import FAST_MODEL_TYPES, FAST_ROPE_TYPES
 from llm_adapter.strategies import STRATEGIES
 from scripted_server import ScriptedServer, depth_first_player, perfect_player

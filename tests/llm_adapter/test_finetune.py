@@ -14,7 +14,7 @@ from safetensors.torch import load_file
 
 import gridnav
 from gridnav.cli import main
-from gridnav.evaluation.comparison import Entrant
+from gridnav.evaluation.experiment_config import Entrant
 from llm_adapter.backends.backend import Reply
 from llm_adapter.backends.prefix_cache import PrefixCache
 from llm_adapter.finetune import checkpoints

@@ -14,7 +14,7 @@ import gridnav_baselines
 import llm_adapter
 from gridnav.cli import main
 from gridnav.envs.options import EnvOptions
-from gridnav.evaluation.comparison import Comparison
+from gridnav.evaluation.experiment_config import Comparison
 from gridnav.evaluation.records import Header, Record
 from gridnav_baselines.rllib_command import main as rllib
 from gridnav_baselines.weights_format import Description

@@ -1,9 +1,9 @@
 import json
 
 from gridnav import MazeTask, evaluate
-from gridnav.report import replays
+from gridnav.report import replay_sample
 from gridnav.report.findings import Findings
-from gridnav.report.replays import sample_replays
+from gridnav.report.replay_sample import sample_replays
 from scripted_runs import Script
 
 
@@ -14,7 +14,7 @@ def test_rare_failures_come_before_common_ones_and_successes(monkeypatch):
         one.index for one, got in zip(dfs.finished, dfs.metrics, strict=True) if not got["score"]
     }
     assert max(lost) > 30
-    monkeypatch.setattr(replays, "GAMES_A_TIER", 2 * len(lost))
+    monkeypatch.setattr(replay_sample, "GAMES_A_TIER", 2 * len(lost))
     games = sample_replays(Findings.of([dfs, stuck]))
     assert len(games) == 2 * len(lost)
     assert lost <= {game["index"] for game in games} <= lost | set(range(30))
@@ -28,7 +28,7 @@ def test_other_seeds_mazes_are_not_shown_as_the_same():
 
 def test_long_transcripts_are_clipped_and_kept_within_the_budget(monkeypatch):
     talker = Script("UUQ", lambda *_: [{"role": "assistant", "content": "a" + "x" * 50_000 + "z"}])
-    monkeypatch.setattr(replays, "MOST_BYTES", 60_000)
+    monkeypatch.setattr(replay_sample, "MOST_BYTES", 60_000)
     games = sample_replays(Findings.of([evaluate(talker, MazeTask("easy", episodes=5))]))
     ((_, text),) = games[0]["plays"][0]["seats"][0]["chat"][0]
     assert len(games) == 2

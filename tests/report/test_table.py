@@ -6,8 +6,8 @@ from rich.cells import cell_len
 from rich.console import Console
 
 from gridnav import MazeTask, evaluate
+from gridnav.report.formatting import figure
 from gridnav.report.table import print_table
-from gridnav.report.wording import figure
 from scripted_runs import Lamp, Outage, Script
 
 TIERS = ("easy", "medium", "hard")

@@ -6,9 +6,9 @@ from gridnav_baselines.networks.cnn import DefaultCnn
 from gridnav_baselines.networks.conv import RecurrentConv
 from gridnav_baselines.networks.explorer import Explorer
 from gridnav_baselines.networks.latch import LatchNetwork
-from gridnav_baselines.networks.own import OwnNetwork
 from gridnav_baselines.networks.planner import Planner
 from gridnav_baselines.networks.team import TeamNetwork
+from gridnav_baselines.networks.user_network import OwnNetwork
 
 _NETWORKS: dict[str, type[Network]] = {
     "planner": Planner,

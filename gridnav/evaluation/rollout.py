@@ -23,7 +23,7 @@ def policy_seed(seed: int, index: int, seat: int) -> int:
 
 @dataclass(slots=True)
 class Seat:
-    """One policy's place in a match."""
+    """One policy's place in a rollout."""
 
     policy: Policy
     journal: SeatJournal
@@ -33,7 +33,7 @@ class Seat:
     seconds: float = 0.0
 
 
-class Match:
+class Rollout:
     """An episode, and the seats that play it. `pending` holds this turn's decisions so far."""
 
     def __init__(

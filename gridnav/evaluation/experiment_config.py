@@ -1,4 +1,4 @@
-"""A comparison: agents by tiers, from a config."""
+"""An experiment's config: its keys, and the tasks and agents that they name."""
 
 import hashlib
 import json
@@ -10,9 +10,9 @@ from typing import Any, Literal
 
 from pydantic import Field, InstanceOf, field_validator
 
-from gridnav.agents.own import lasting_options
 from gridnav.agents.policy import Policy, guarded
 from gridnav.agents.specs import AgentSpec, make_policy
+from gridnav.agents.user_policy import lasting_options
 from gridnav.config import Options, unknown
 from gridnav.envs.options import View
 from gridnav.errors import GridnavError
@@ -23,7 +23,7 @@ from gridnav.evaluation.task import Task
 from gridnav.evaluation.twins_task import DEFAULT_PAIRS, TwinsTask
 from gridnav.limits import MAX_AGENTS, MAX_CONCURRENCY, MAX_EPISODES, MAX_REPEATS, MAX_TURNS
 from gridnav.maze.maze import Moves
-from gridnav.maze.recipe import TIERS, Recipe, parse_size, tier_name
+from gridnav.maze.suites import TIERS, Recipe, parse_size, tier_name
 from gridnav.maze.twins import default_depths
 from gridnav.plugins import load_plugin, plugin_names
 

@@ -14,7 +14,7 @@ from gridnav.agents.policy import Policy, conclude, decide, guarded
 from gridnav.errors import ServiceError
 from gridnav.evaluation.budget import Budget, Pacer
 from gridnav.evaluation.journal import SeatJournal
-from gridnav.evaluation.match import Match, Played, unplayed
+from gridnav.evaluation.rollout import Played, Rollout, unplayed
 from gridnav.evaluation.task import Task
 from gridnav.limits import MAX_TURNS
 
@@ -27,7 +27,7 @@ class Runner:
     """Plays a task's episodes, and hands each to `keep` as it ends, one at a time.
 
     Each lane is a thread that keeps a batch of episodes going and starts another as soon as one
-    ends, so a slow episode holds up no other lane. `on_turn` sees a match before its first turn
+    ends, so a slow episode holds up no other lane. `on_turn` sees a rollout before its first turn
     and after each. Replies are journalled in `folder`, if there is one.
     """
 
@@ -40,7 +40,7 @@ class Runner:
         concurrency: int | None = None,
         budget: Budget | None = None,
         folder: Path | None = None,
-        on_turn: Callable[[Match], None] | None = None,
+        on_turn: Callable[[Rollout], None] | None = None,
     ) -> None:
         self._policies, self._task, self._keep = policies, task, keep
         self._budget, self._folder, self._on_turn = budget or Budget(), folder, on_turn
@@ -103,22 +103,22 @@ class Runner:
                 raise failures[0]
 
     def _run_lane(self) -> None:
-        live: list[Match] = []
+        live: list[Rollout] = []
         try:
             while not self._stopped:
                 self._fill(live)
                 if not live or self._stopped:
                     return
                 self._decide(live)
-                for match in list(live):
-                    if match.error is None:
-                        self._step(match)
-                    if match.error is not None or not match.episode.active:
-                        live.remove(match)
-                        self._end(match)
+                for rollout in list(live):
+                    if rollout.error is None:
+                        self._step(rollout)
+                    if rollout.error is not None or not rollout.episode.active:
+                        live.remove(rollout)
+                        self._end(rollout)
         finally:
-            for match in live:
-                match.episode.close()
+            for rollout in live:
+                rollout.episode.close()
 
     def _next_index(self, *, wait: bool) -> int | None:
         """The next episode to start. Under a cap, that may have to wait for others to end."""
@@ -144,93 +144,95 @@ class Runner:
         charge = functools.partial(self._budget.spend, policy)
         return SeatJournal(self._folder, index, seat, admit=admit, charge=charge)
 
-    def _fill(self, live: list[Match]) -> None:
+    def _fill(self, live: list[Rollout]) -> None:
         while len(live) < self._batch and (index := self._next_index(wait=not live)) is not None:
             try:
                 if self._outages >= max(_OUTAGES_IN_A_ROW, self._lanes):
                     raise ServiceError(self._first_outage)
                 self._budget.admit(self._policies)
                 journals = [self._journal(index, seat) for seat in range(len(self._policies))]
-                match = Match(self._task, index, self._policies, journals)
+                rollout = Rollout(self._task, index, self._policies, journals)
             except ServiceError as error:
                 self._hand_in(unplayed(index, str(error)))
                 continue
-            self._pace(match)
-            live.append(match)
+            self._pace(rollout)
+            live.append(rollout)
             try:
-                for number, seat in enumerate(match.seats):
-                    seat.memory = self._call(seat.policy, seat.policy.start, match.briefing(number))
+                for number, seat in enumerate(rollout.seats):
+                    seat.memory = self._call(
+                        seat.policy, seat.policy.start, rollout.briefing(number)
+                    )
             except ServiceError as error:
-                match.error = str(error)
+                rollout.error = str(error)
             if self._on_turn:
-                self._on_turn(match)
+                self._on_turn(rollout)
 
-    def _decide(self, live: list[Match]) -> None:
+    def _decide(self, live: list[Rollout]) -> None:
         """Ask each policy for the decisions of all its active seats."""
         for policy in self._distinct:
             asked = [
-                (match, number)
-                for match in live
-                for number in match.episode.active
-                if match.seats[number].policy is policy
+                (rollout, number)
+                for rollout in live
+                for number in rollout.episode.active
+                if rollout.seats[number].policy is policy
             ]
             size = self._batch_size(policy)
             for first in range(0, len(asked), size):
                 batch = asked[first : first + size]
-                batch = [(match, number) for match, number in batch if match.error is None]
+                batch = [(rollout, number) for rollout, number in batch if rollout.error is None]
                 try:
                     if batch:
                         self._ask(policy, batch)
                 except ServiceError as error:
-                    for match, _ in batch:
-                        match.error = str(error)
+                    for rollout, _ in batch:
+                        rollout.error = str(error)
 
-    def _ask(self, policy: Policy, batch: list[tuple[Match, int]]) -> None:
+    def _ask(self, policy: Policy, batch: list[tuple[Rollout, int]]) -> None:
         # A journal checks the caps at each call, so turns that need none, as of a plan, go on.
-        if not all(match.seats[number].journal.in_use for match, number in batch):
+        if not all(rollout.seats[number].journal.in_use for rollout, number in batch):
             self._admit(policy)
-        turns = [match.turn_in_play(number) for match, number in batch]
+        turns = [rollout.turn_in_play(number) for rollout, number in batch]
         began = time.perf_counter()
         decisions = self._call(policy, decide, policy, turns)
         share = (time.perf_counter() - began) / len(batch)
-        for (match, number), decision in zip(batch, decisions, strict=True):
-            seat = match.seats[number]
+        for (rollout, number), decision in zip(batch, decisions, strict=True):
+            seat = rollout.seats[number]
             seat.seconds += share
             seat.decisions.append(decision)
-            match.pending[number] = decision
+            rollout.pending[number] = decision
             if decision.usage and not seat.journal.in_use:
                 self._budget.spend(policy, decision.usage)
 
-    def _step(self, match: Match) -> None:
-        decisions, match.pending = match.pending, {}
+    def _step(self, rollout: Rollout) -> None:
+        decisions, rollout.pending = rollout.pending, {}
         try:
-            match.episode.step(decisions)
-            if len(match.episode.active) < len(decisions):
-                for number in decisions.keys() - match.episode.active:
-                    seat = match.seats[number]
-                    turn = match.turn_in_play(number)
+            rollout.episode.step(decisions)
+            if len(rollout.episode.active) < len(decisions):
+                for number in decisions.keys() - rollout.episode.active:
+                    seat = rollout.seats[number]
+                    turn = rollout.turn_in_play(number)
                     seat.last_words = self._call(seat.policy, conclude, seat.policy, turn)
         except ServiceError as error:
-            match.error = str(error)
-        match.turns += 1
-        self._pace(match)
+            rollout.error = str(error)
+        rollout.turns += 1
+        self._pace(rollout)
         if self._on_turn:
-            self._on_turn(match)
+            self._on_turn(rollout)
 
-    def _pace(self, match: Match) -> None:
+    def _pace(self, rollout: Rollout) -> None:
         """Tell the pacer how far an episode has come."""
         if self._pacer:
             with self._lock:
-                self._under_way[match.index] = match.turns, match.episode.max_turns
-                if match.turns:
-                    self._pacer.count_turn(match.turns, last=not match.episode.active)
+                self._under_way[rollout.index] = rollout.turns, rollout.episode.max_turns
+                if rollout.turns:
+                    self._pacer.count_turn(rollout.turns, last=not rollout.episode.active)
                 self._lock.notify_all()
 
-    def _end(self, match: Match) -> None:
+    def _end(self, rollout: Rollout) -> None:
         try:
-            self._hand_in(match.result())
+            self._hand_in(rollout.result())
         finally:
-            match.episode.close()
+            rollout.episode.close()
 
     def _hand_in(self, played: Played) -> None:
         with self._lock:

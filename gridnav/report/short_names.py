@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from gridnav.report.wording import line
+from gridnav.report.formatting import line
 
 LONGEST = 32
 _ELLIPSIS = "\N{HORIZONTAL ELLIPSIS}"

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from gridnav.evaluation.half_size import Climb
 from gridnav.evaluation.horizon import Profile
+from gridnav.evaluation.leaderboard import Cell, Leaderboard
 from gridnav.evaluation.repeats import EVERY_TIME, is_pass_rate, repeat_of
 from gridnav.evaluation.sample import Sample
-from gridnav.evaluation.standings import Cell, Standings
 from gridnav.evaluation.statistics import Estimate
 from gridnav.terminal import printable
 
@@ -42,11 +42,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def headline_scores(standings: Standings) -> dict[str, str]:
+def headline_scores(leaderboard: Leaderboard) -> dict[str, str]:
     """The titles of the scores that a table shows, by metric."""
-    mazes = any(cell.task["game"] == "maze" for cell in standings.cells.values())
+    mazes = any(cell.task["game"] == "maze" for cell in leaderboard.cells.values())
     titles = dict(METRIC_TITLES) if mazes else {"score": "Score"}
-    for cell in standings.played():
+    for cell in leaderboard.played():
         if rates := list(filter(is_pass_rate, cell.sample.metrics[0])):
             titles |= {rates[-1]: rates[-1], EVERY_TIME: "Every time"}
         titles |= {name: name for name in cell.runs[0].own_metrics}
@@ -134,11 +134,11 @@ def played(cell: Cell) -> str:
     return f"{episodes}, {counted(cell.layouts, 'layout')}" if cell.layouts else episodes
 
 
-def caveats(standings: Standings) -> list[str]:
+def caveats(leaderboard: Leaderboard) -> list[str]:
     """What a reader of the table must know: missing episodes, groups and unequal suites."""
     notes = []
-    for agent in standings.agents:
-        row = standings.row(agent)
+    for agent in leaderboard.agents:
+        row = leaderboard.row(agent)
         for cause in list(dict.fromkeys(cause for cell in row for cause in cell.unfinished))[:3]:
             hit = [cell for cell in row if cell.unfinished[cause]]
             count = sum(cell.unfinished[cause] for cell in hit)
@@ -154,17 +154,17 @@ def caveats(standings: Standings) -> list[str]:
         if agent != (name := runs[0].header.group or runs[0].header.agent):
             source = f", from {runs[0].folder.parent}" if runs[0].folder else ""
             notes.append(f"{agent} is another run named {name}{source}.")
-    for tier in standings.tiers:
+    for tier in leaderboard.tiers:
         seeds: dict[object, list[str]] = {}
-        for run in (run for cell in standings.column(tier) for run in cell.runs):
+        for run in (run for cell in leaderboard.column(tier) for run in cell.runs):
             seeds.setdefault(run.header.task.get("seed"), []).append(run.header.agent)
         if len(seeds) > 1:
             listed = "; ".join(
                 f"{seed} for {', '.join(dict.fromkeys(names))}" for seed, names in seeds.items()
             )
             notes.append(f"The suites of {tier} have different seeds: {listed}.")
-    notes += _unequal_tiers(standings.without_twins())
-    if not all(cell.complete for cell in standings.cells.values()):
+    notes += _unequal_tiers(leaderboard.without_twins())
+    if not all(cell.complete for cell in leaderboard.cells.values()):
         notes.append(
             "An incomplete result is no score, since failures take longest and tend to be the "
             "episodes that are missing. Its interval holds however they end. It is neither ranked "
@@ -173,15 +173,15 @@ def caveats(standings: Standings) -> list[str]:
     return [line(note) for note in notes]
 
 
-def _unequal_tiers(standings: Standings) -> Iterator[str]:
+def _unequal_tiers(leaderboard: Leaderboard) -> Iterator[str]:
     """Who played which tiers, where that differs. On a ladder it always does."""
     cells = [
-        cell for cell in standings.cells.values() if "ladder" not in cell.runs[0].header.labels
+        cell for cell in leaderboard.cells.values() if "ladder" not in cell.runs[0].header.labels
     ]
     agents = list(dict.fromkeys(cell.agent for cell in cells))
     absences: dict[tuple[str, ...], list[str]] = {}
     for tier in dict.fromkeys(cell.tier for cell in cells):
-        if absent := tuple(agent for agent in agents if (agent, tier) not in standings.cells):
+        if absent := tuple(agent for agent in agents if (agent, tier) not in leaderboard.cells):
             absences.setdefault(absent, []).append(tier)
     if absences:
         listed = (

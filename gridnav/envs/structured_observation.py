@@ -1,7 +1,7 @@
 """The tensor observation as coordinates, which the built-in search agents read.
 
 A tensor takes time in proportion to the maze's area to make and to read, for each agent. The
-runner makes a survey without one. It holds nothing that the tensor doesn't, as the tests check.
+runner makes this form without one. It holds nothing that the tensor doesn't, as the tests check.
 """
 
 from collections.abc import Callable, Hashable
@@ -36,7 +36,7 @@ class Crowd:
         return cast(_Result, self._results[key])
 
 
-class Survey(NamedTuple):
+class StructuredObservation(NamedTuple):
     """One observation. `walls` is a part of the tensor that holds all that is in view.
 
     That part begins at `corner`, and only its wall channels and VISIBLE may be read. An agent
@@ -68,28 +68,32 @@ class Survey(NamedTuple):
         }
 
 
-def read_survey(tensor: Array, agents: int) -> Survey:
-    """The survey of a tensor, with a crowd of so many agents, or with none for 0."""
+def from_tensor(tensor: Array, agents: int) -> StructuredObservation:
+    """A tensor's structured form, with a crowd of so many agents, or with none for 0."""
     here, goal = locate(tensor, AGENT), locate(tensor, GOAL)
-    survey = Survey(here, goal, (tensor.shape[0], tensor.shape[1]), (0, 0), tensor)
+    observation = StructuredObservation(
+        here, goal, (tensor.shape[0], tensor.shape[1]), (0, 0), tensor
+    )
     if agents < 2:
-        return _alone(survey) if agents else survey
+        return _alone(observation) if agents else observation
     seat, ends = int(tensor[here][RANK]) - 1, np.full((2, agents), GONE)
     for places, channel, own in zip(ends, (OTHERS, OTHER_GOALS), (here, goal), strict=True):
         ranks = tensor[..., channel].ravel()
         found = np.flatnonzero(ranks)
         places[ranks[found] - 1] = found
         places[seat] = own[0] * tensor.shape[1] + own[1]
-    return survey._replace(seat=seat, crowd=Crowd(*ends))
+    return observation._replace(seat=seat, crowd=Crowd(*ends))
 
 
-def _alone(survey: Survey) -> Survey:
-    ends = np.array([[row * survey.shape[1] + col] for row, col in (survey.here, survey.goal)])
-    return survey._replace(crowd=Crowd(*ends))
+def _alone(observation: StructuredObservation) -> StructuredObservation:
+    ends = np.array(
+        [[row * observation.shape[1] + col] for row, col in (observation.here, observation.goal)]
+    )
+    return observation._replace(crowd=Crowd(*ends))
 
 
-class Surveyor:
-    """Makes the surveys of a world's one game. Call `refresh` after each turn."""
+class StructuredObserver:
+    """Makes the structured observations of a world's one game. Call `refresh` after each turn."""
 
     def __init__(self, world: World) -> None:
         self._shape, self._walls = world.shape, world.state.scenery[0]
@@ -103,18 +107,20 @@ class Surveyor:
         self._positions: list[int] = self._seats["position"].tolist()
         self._everyone: Crowd | None = None
 
-    def survey(self, seat: int, agents: int) -> Survey:
-        """What `read_survey` would read from this seat's tensor."""
+    def observe(self, seat: int, agents: int) -> StructuredObservation:
+        """What `from_tensor` would read from this seat's tensor."""
         here = row, col = divmod(self._positions[seat], self._shape[1])
         corner, walls, radius = (0, 0), self._walls, self._radius
         if radius is not None:
             corner = max(0, row - radius), max(0, col - radius)
             walls = walls[corner[0] : row + radius + 1, corner[1] : col + radius + 1]
         if agents < 2:
-            survey = Survey(here, self._goals[seat], self._shape, corner, walls)
-            return _alone(survey) if agents else survey
+            observation = StructuredObservation(here, self._goals[seat], self._shape, corner, walls)
+            return _alone(observation) if agents else observation
         crowd = self._everyone or self._crowd(here)
-        return Survey(here, self._goals[seat], self._shape, corner, walls, seat, crowd)
+        return StructuredObservation(
+            here, self._goals[seat], self._shape, corner, walls, seat, crowd
+        )
 
     def _crowd(self, here: Position) -> Crowd:
         seats = self._seats

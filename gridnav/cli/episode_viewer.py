@@ -1,4 +1,4 @@
-"""The work behind `gridnav watch`."""
+"""Shows an agent's episodes in the terminal, turn by turn, for `gridnav watch`."""
 
 import contextlib
 import json
@@ -11,18 +11,18 @@ from typing import Any, cast
 import numpy as np
 
 from gridnav.agents.policy import Decision, Message
-from gridnav.cli.film import Film
-from gridnav.cli.live import maze_tasks, verdict
+from gridnav.cli.gif import GifRecorder
+from gridnav.cli.interactive import maze_tasks, verdict
 from gridnav.cli.output import prepare
 from gridnav.cli.screen import FOOTPRINT, UNSEEN, Frame, Glyph, Screen
 from gridnav.envs.text import tile_codes
 from gridnav.errors import GridnavError
 from gridnav.evaluation.budget import Budget
-from gridnav.evaluation.comparison import Entrant
 from gridnav.evaluation.evaluate import evaluate
-from gridnav.evaluation.match import Match
+from gridnav.evaluation.experiment_config import Entrant
 from gridnav.evaluation.maze_task import MazeEpisode, MazeTask
-from gridnav.experiments.lineup import check_fit, line_up, read_comparison
+from gridnav.evaluation.rollout import Rollout
+from gridnav.experiments.config_loading import check_fit, line_up, read_comparison
 from gridnav.maze.kernel import Array
 from gridnav.maze.maze import to_tile
 from gridnav.maze.moves import Position
@@ -52,7 +52,7 @@ def run_watch(config: str | None, flags: dict[str, Any], *, delay: float, gif: P
     for entrant in entrants:
         check_fit(entrant, tasks, budget)
 
-    film, unfinished = Film() if gif else None, 0
+    recorder, unfinished = GifRecorder() if gif else None, 0
     with Screen() as screen:
         try:
             for entrant in entrants:
@@ -60,19 +60,19 @@ def run_watch(config: str | None, flags: dict[str, Any], *, delay: float, gif: P
                     for policy in entrant.policies:
                         stack.callback(policy.close)
                     for task in tasks:
-                        onlooker = _Onlooker(entrant.name, task, screen, delay, film)
-                        unfinished += _watch(entrant, task, onlooker, screen, budget)
+                        viewer = _Viewer(entrant.name, task, screen, delay, recorder)
+                        unfinished += _watch(entrant, task, viewer, screen, budget)
         finally:
-            if target and film and film.episodes:
+            if target and recorder and recorder.episodes:
                 screen.keep()
-                stride = film.save(target)
+                stride = recorder.save(target)
                 screen.say(f"Saved {gif}" + (f", one turn in {stride}." if stride > 1 else "."))
     if unfinished:
         sys.exit(1)
 
 
 def _watch(
-    entrant: Entrant, task: MazeTask, onlooker: "_Onlooker", screen: Screen, budget: Budget
+    entrant: Entrant, task: MazeTask, viewer: "_Viewer", screen: Screen, budget: Budget
 ) -> int:
     """Play one task, and return how many of its episodes are unfinished."""
     if task.notice:
@@ -83,7 +83,7 @@ def _watch(
         episodes=entrant.episodes,
         concurrency=1,
         budget=budget,
-        on_turn=onlooker.see,
+        on_turn=viewer.see,
         on_episode=lambda record: screen.say("" if record.error else verdict(task, record) + "\n"),
     )
     errors = [record.error for record in run.records if record.error]
@@ -92,34 +92,34 @@ def _watch(
     return len(errors)
 
 
-class _Onlooker:
-    """Turns each turn of a task's matches into a frame."""
+class _Viewer:
+    """Turns each turn of a task's rollouts into a frame."""
 
     def __init__(
-        self, name: str, task: MazeTask, screen: Screen, delay: float, film: Film | None
+        self, name: str, task: MazeTask, screen: Screen, delay: float, recorder: GifRecorder | None
     ) -> None:
-        self._name, self._task, self._screen, self._film = name, task, screen, film
+        self._name, self._task, self._screen, self._recorder = name, task, screen, recorder
         self._delay = delay if screen.animates else 0
-        self._match: Match | None = None
+        self._match: Rollout | None = None
         self._tiles: Array = np.empty((0, 0), np.uint8)
         self._seen: Array = np.empty((0, 0), bool)
 
-    def see(self, match: Match) -> None:
-        episode, moves = cast(MazeEpisode, match.episode), self._task.setting.moves
-        maze, world, count = episode.maze, episode.world, len(match.seats)
-        if match is not self._match:
-            self._match, self._tiles = match, maze.characters()
+    def see(self, rollout: Rollout) -> None:
+        episode, moves = cast(MazeEpisode, rollout.episode), self._task.setting.moves
+        maze, world, count = episode.maze, episode.world, len(rollout.seats)
+        if rollout is not self._match:
+            self._match, self._tiles = rollout, maze.characters()
             self._seen = np.full(maze.walls.shape, self._task.setting.view == "full")
-            if self._film:
-                self._film.episodes.append((maze, []))
+            if self._recorder:
+                self._recorder.episodes.append((maze, []))
         places = [to_tile(world.position(0, number), moves) for number in range(count)]
         agents = {
             number: tile
             for number, tile in enumerate(places)
             if count == 1 or not world.terminated[0, number]
         }
-        if self._film:
-            self._film.episodes[-1][1].append(agents)
+        if self._recorder:
+            self._recorder.episodes[-1][1].append(agents)
         for tile in places:
             self._tiles[tile] = ord(FOOTPRINT)
         if self._task.setting.view == "local":
@@ -132,12 +132,12 @@ class _Onlooker:
         turn = int(world.state.games["turn"][0])
         frame = Frame(
             heading=f"{self._name:.200} on {self._task.tier}, "
-            f"maze {match.index + 1} of {len(self._task)}",
+            f"maze {rollout.index + 1} of {len(self._task)}",
             tiles=tiles,
             focus=next(iter(agents.values()), places[0]),
             marks=_team_marks(agents, maze.goals) if count > 1 else {},
-            status=f"Turn {turn:,} of {episode.max_turns:,}{_moves(match, episode, agents)}",
-            aside=_replies(match),
+            status=f"Turn {turn:,} of {episode.max_turns:,}{_moves(rollout, episode, agents)}",
+            aside=_replies(rollout),
         )
         self._screen.show(frame)
         time.sleep(self._delay)
@@ -156,28 +156,28 @@ def _team_marks(agents: dict[int, Position], goals: tuple[Position, ...]) -> dic
     }
 
 
-def _moves(match: Match, episode: MazeEpisode, agents: dict[int, Position]) -> str:
+def _moves(rollout: Rollout, episode: MazeEpisode, agents: dict[int, Position]) -> str:
     """What the first few agents in the maze last did."""
     told = []
     for number in list(agents)[:8]:
-        if decisions := match.seats[number].decisions:
+        if decisions := rollout.seats[number].decisions:
             state, last = episode.world.state.seats[0, number], decisions[-1]
             move = last.choice or _FAILURES[last.kind]
             if last.choice and (state["hit_wall"] or state["collided"]):
                 move += " (into a wall)" if state["hit_wall"] else " (collided)"
             if last.note:
                 move += f" ({last.note:.200})"
-            told.append(f"{number + 1} {move}" if len(match.seats) > 1 else move)
+            told.append(f"{number + 1} {move}" if len(rollout.seats) > 1 else move)
     return f": {', '.join(told)}" if told else ""
 
 
-def _replies(match: Match) -> str:
+def _replies(rollout: Rollout) -> str:
     """What each seat's model last said. A plan stays up while its moves are played."""
     parts = []
-    for number, player in enumerate(match.seats):
+    for number, player in enumerate(rollout.seats):
         spoken = next((one for one in reversed(player.decisions[-1000:]) if _said(one)), None)
         if spoken:
-            who = f"Agent {number + 1}" if len(match.seats) > 1 else "The model"
+            who = f"Agent {number + 1}" if len(rollout.seats) > 1 else "The model"
             parts.append(f"{who} says:\n{_said(spoken)[-_LONGEST_REPLY:]}")
     return "\n\n".join(parts)
 

@@ -64,7 +64,7 @@ class Cell:
 
 
 @dataclass
-class Standings:
+class Leaderboard:
     """The table's rows and columns in order, and its cells by (agent, tier)."""
 
     agents: list[str]
@@ -72,7 +72,7 @@ class Standings:
     cells: dict[tuple[str, str], Cell]
 
     @classmethod
-    def of(cls, runs: Sequence[Run], *, grouped: bool = True) -> "Standings":
+    def of(cls, runs: Sequence[Run], *, grouped: bool = True) -> "Leaderboard":
         """Arrange runs in the order given. Unless `grouped`, each training seed has its own row."""
         tiers = _tier_labels(runs)
         agents = _agent_labels(runs, tiers, grouped)
@@ -95,11 +95,11 @@ class Standings:
         """The cells whose every episode is finished, row by row."""
         return [cell for cell in self.played() if cell.complete]
 
-    def only(self, tiers: list[str]) -> "Standings":
+    def only(self, tiers: list[str]) -> "Leaderboard":
         """These tiers, and the agents that have a run on one."""
         cells = {key: cell for key, cell in self.cells.items() if cell.tier in tiers}
         agents = [agent for agent in self.agents if any((agent, tier) in cells for tier in tiers)]
-        return Standings(agents, tiers, cells)
+        return Leaderboard(agents, tiers, cells)
 
     def is_ranked(self, agent: str) -> bool:
         """Whether an agent has a result in every episode that it was given."""
@@ -110,11 +110,11 @@ class Standings:
         agents = list(filter(self.is_ranked, self.agents))
         return [tier for tier in self.tiers if all((one, tier) in self.cells for one in agents)]
 
-    def without_twins(self) -> "Standings":
+    def without_twins(self) -> "Leaderboard":
         """The tiers whose episodes are played to their end."""
         return self.only([tier for tier in self.tiers if not is_twins(self.column(tier)[0].task)])
 
-    def ranked(self) -> "Standings":
+    def ranked(self) -> "Leaderboard":
         """The same, with the smallest mazes first, and the best agent first.
 
         Two agents are compared by their mean score on the tiers that both played, and the order is
@@ -145,7 +145,7 @@ class Standings:
             cells = math.prod(map(int, sizes.split(",")[0].split("x"))) if sizes else math.inf
             return cells, self.column(tier)[0].task.get("depth", 0), tier
 
-        return Standings(
+        return Leaderboard(
             sorted(self.agents, key=standing), sorted(self.tiers, key=size), self.cells
         )
 

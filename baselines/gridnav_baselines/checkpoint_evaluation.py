@@ -1,4 +1,4 @@
-"""The work behind `rllib evaluate`."""
+"""Plays a checkpoint and prints its scores, for `rllib evaluate`."""
 
 import json
 import pickle

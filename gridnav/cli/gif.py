@@ -18,14 +18,14 @@ _PAUSE_MS = 1_000
 Agents = Mapping[int, Position]
 
 
-class Film:
+class GifRecorder:
     """Collects where the agents were at each turn. Nothing is drawn until it is saved."""
 
     def __init__(self) -> None:
         self.episodes: list[tuple[Maze, list[Agents]]] = []
 
     def save(self, path: Path) -> int:
-        """Write the GIF, and return how many turns pass in a frame: more than 1 in a long film."""
+        """Write the GIF, and return how many turns pass in a frame: more than 1 in a long GIF."""
         by_shape = {maze.walls.shape: maze for maze, _ in self.episodes}
         heights, widths, _ = zip(
             *(image(maze, {}).shape for maze in by_shape.values()), strict=True

@@ -1,11 +1,11 @@
-"""The runner gives search agents a survey in place of the tensor. It must tell them no more."""
+"""A search agent's structured observation must hold only what the tensor does."""
 
 import numpy as np
 import pytest
 
 import gridnav
 from gridnav import MazeTask, evaluate
-from gridnav.envs.survey import Survey, read_survey
+from gridnav.envs.structured_observation import StructuredObservation, from_tensor
 
 SETTINGS = [
     {},
@@ -22,22 +22,28 @@ def task(options):
     return MazeTask("4x5", episodes=3, split="val", max_turns=40, **options)
 
 
-def known(survey):
-    """All that a walker can read from a survey."""
-    seen = {place: survey.ways(place) for place in np.ndindex(survey.shape) if survey.sees(place)}
-    crowd = survey.crowd.positions.tolist(), survey.crowd.goals.tolist()
-    return survey.here, survey.goal, survey.shape, seen, survey.seat, crowd
+def known(observation):
+    """All that a walker can read from a structured observation."""
+    seen = {
+        place: observation.ways(place)
+        for place in np.ndindex(observation.shape)
+        if observation.sees(place)
+    }
+    crowd = observation.crowd.positions.tolist(), observation.crowd.goals.tolist()
+    return observation.here, observation.goal, observation.shape, seen, observation.seat, crowd
 
 
 @pytest.mark.parametrize("options", SETTINGS)
-def test_a_survey_holds_just_what_the_tensor_does(options):
+def test_a_structured_observation_holds_just_what_the_tensor_does(options):
     compared = []
 
     def compare(match):
         for seat in match.episode.active:
-            survey, tensor = match.turn_in_play(seat).observation, match.turn(seat).observation
-            assert isinstance(survey, Survey)
-            compared.append(known(survey) == known(read_survey(tensor, len(survey.crowd.goals))))
+            observation, tensor = match.turn_in_play(seat).observation, match.turn(seat).observation
+            assert isinstance(observation, StructuredObservation)
+            compared.append(
+                known(observation) == known(from_tensor(tensor, len(observation.crowd.goals)))
+            )
 
     evaluate("cooperative", task(options), on_turn=compare)
     assert len(compared) > 20

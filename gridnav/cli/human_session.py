@@ -1,4 +1,4 @@
-"""The work behind `gridnav play`."""
+"""Leads a person through the mazes, and stores the episodes, for `gridnav play`."""
 
 import shlex
 import sys
@@ -7,18 +7,18 @@ from typing import Any
 
 import pydantic
 
+from gridnav.cli.human_policy import HumanPolicy, Quit
+from gridnav.cli.interactive import maze_tasks, verdict
 from gridnav.cli.keyboard import keyboard
-from gridnav.cli.live import maze_tasks, verdict
-from gridnav.cli.person import Person, Quit
 from gridnav.cli.screen import Screen
 from gridnav.errors import GridnavError
-from gridnav.evaluation.comparison import folder_name
 from gridnav.evaluation.evaluate import evaluate
-from gridnav.evaluation.match import Match
+from gridnav.evaluation.experiment_config import folder_name
 from gridnav.evaluation.maze_task import MazeTask
 from gridnav.evaluation.records import Record
+from gridnav.evaluation.rollout import Rollout
 from gridnav.evaluation.store import check_resumable
-from gridnav.experiments.lineup import read_comparison
+from gridnav.experiments.config_loading import read_comparison
 from gridnav.files import write_atomically, writing
 from gridnav.maze.moves import MOVES
 
@@ -56,42 +56,42 @@ def run_play(config: str | None, flags: dict[str, Any], *, name: str, out: Path 
             check_resumable(folder, {"task": task.describe()})
 
     with Screen() as screen, keyboard() as keys:
-        person = Person(screen, keys)
+        person = HumanPolicy(screen, keys)
         if not out:
             screen.say("Nothing is stored: pass --out DIR for a row in the table.")
-        sitting = _Sitting(name, person, screen)
+        session = _Session(name, person, screen)
         try:
             for task, folder in zip(tasks, folders, strict=True):
-                sitting.play(task, folder)
+                session.play(task, folder)
         except Quit:
             screen.say("Run the same command to go on from here." if out else "")
         if out:
             screen.say(f"Your row in the table: {shlex.join(['gridnav', 'report', str(out)])}")
 
 
-class _Sitting:
+class _Session:
     """Leads a person from maze to maze."""
 
-    def __init__(self, name: str, person: Person, screen: Screen) -> None:
+    def __init__(self, name: str, person: HumanPolicy, screen: Screen) -> None:
         self._name, self._person, self._screen = name, person, screen
         self._played = False
 
     def play(self, task: MazeTask, folder: Path | None) -> None:
-        current: Match | None = None
+        current: Rollout | None = None
 
-        def on_turn(match: Match) -> None:
+        def on_turn(rollout: Rollout) -> None:
             nonlocal current
-            if match is not current:
-                self._begin(match, task, folder)
-                current = match
-            elif folder and match.episode.active:
-                choices = [decision.choice for decision in match.seats[0].decisions]
-                paused = _Paused.model_validate({"index": match.index, "choices": choices})
+            if rollout is not current:
+                self._begin(rollout, task, folder)
+                current = rollout
+            elif folder and rollout.episode.active:
+                choices = [decision.choice for decision in rollout.seats[0].decisions]
+                paused = _Paused.model_validate({"index": rollout.index, "choices": choices})
                 if not self._person.owed:
                     write_atomically(folder / _PAUSED, paused.model_dump_json())
 
         def on_episode(record: Record) -> None:
-            if current:  # and so not one from an earlier sitting
+            if current:  # and so not one from an earlier session
                 if folder:
                     with writing(folder):
                         (folder / _PAUSED).unlink(missing_ok=True)
@@ -112,13 +112,13 @@ class _Sitting:
             f"{row['episodes']} goals, with a mean score of {row['score']:.2f}. {task.notice}"
         )
 
-    def _begin(self, match: Match, task: MazeTask, folder: Path | None) -> None:
+    def _begin(self, rollout: Rollout, task: MazeTask, folder: Path | None) -> None:
         if self._played:  # an arrow that is still held down must not cost turns in the next maze
             self._screen.say("Press Enter for the next maze, or q to quit.\n")
             while self._person.key() not in ("\n", "\r", " "):
                 pass
         self._played = True
-        self._person.heading = f"{task.tier}, maze {match.index + 1} of {len(task)}"
+        self._person.heading = f"{task.tier}, maze {rollout.index + 1} of {len(task)}"
         self._person.owed.clear()
         if folder and (path := folder / _PAUSED).exists():
             try:
@@ -127,5 +127,5 @@ class _Sitting:
                 raise GridnavError(
                     f"{path} is damaged; delete it to begin that maze anew"
                 ) from None
-            if paused.index == match.index:
+            if paused.index == rollout.index:
                 self._person.owed.extend(paused.choices)

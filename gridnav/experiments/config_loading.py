@@ -8,8 +8,8 @@ from typing import Any
 from gridnav.config import read_config
 from gridnav.errors import GridnavError
 from gridnav.evaluation.budget import Budget
-from gridnav.evaluation.comparison import Comparison, Entrant
 from gridnav.evaluation.evaluate import seat
+from gridnav.evaluation.experiment_config import Comparison, Entrant
 from gridnav.evaluation.sweeps import entrants_of
 from gridnav.evaluation.task import Task
 

@@ -3,7 +3,7 @@
 from typing import cast
 
 from gridnav.errors import GridnavError
-from gridnav.evaluation.comparison import Comparison
+from gridnav.evaluation.experiment_config import Comparison
 from gridnav.evaluation.maze_task import MazeTask
 from gridnav.evaluation.metrics import episode_metrics
 from gridnav.evaluation.records import Record

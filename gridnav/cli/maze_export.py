@@ -1,4 +1,4 @@
-"""The work behind `gridnav generate`."""
+"""Chooses mazes and writes them as text or pictures, for `gridnav generate`."""
 
 import json
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from gridnav.maze.formats import read_mazes
 from gridnav.maze.formats.source import MAX_LINE_CHARACTERS
 from gridnav.maze.maze import Maze, Moves
 from gridnav.maze.moves import ACTIONS
-from gridnav.maze.recipe import check_count, suite
+from gridnav.maze.suites import check_count, suite
 from gridnav.maze.twins import twins
 from gridnav.terminal import printable
 

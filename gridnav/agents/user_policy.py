@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from gridnav.agents.policy import TRANSPORT, Policy
-from gridnav.agents.spending import PRICES
+from gridnav.agents.usage import PRICES
 from gridnav.errors import GridnavError
 from gridnav.user_code import import_object, source_digest, split_target
 

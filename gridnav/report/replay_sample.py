@@ -7,18 +7,18 @@ from typing import Any, TypeVar
 
 from gridnav.agents.policy import Message
 from gridnav.evaluation.failures import maze_failure, text_events, text_failure
+from gridnav.evaluation.maze_replay import replay
 from gridnav.evaluation.maze_task import recorded_maze
 from gridnav.evaluation.metrics import episode_metrics
 from gridnav.evaluation.records import Record
 from gridnav.evaluation.repeats import repeat_of
-from gridnav.evaluation.replay import replay
 from gridnav.evaluation.run import Run
 from gridnav.maze.maze import to_position, to_tile
 from gridnav.maze.moves import Position, shortest_route
-from gridnav.report import wording
+from gridnav.report import formatting
 from gridnav.report.findings import Findings
-from gridnav.report.names import clipped
-from gridnav.report.sight import sight
+from gridnav.report.short_names import clipped
+from gridnav.report.visibility import sight
 
 GAMES_A_TIER = 24
 MOST_BYTES = 10_000_000
@@ -36,7 +36,7 @@ def sample_replays(findings: Findings) -> list[dict[str, Any]]:
     more games. Games that all agents won come last. A game that would take the sample past
     MOST_BYTES is left out.
     """
-    tiers = findings.standings.tiers
+    tiers = findings.leaderboard.tiers
     games, room = [], MOST_BYTES
     for tier, plays in _in_turns(_choose(findings, tier) for tier in tiers):
         turns = sum(len(seat.kinds) for _, _, record in plays for seat in record.seats)
@@ -85,11 +85,11 @@ def _game(tier: str, plays: Sequence[_Play], findings: Findings) -> dict[str, An
     _, run, record = plays[0]
     task = run.header.task
     game = {
-        "tier": findings.standings.tiers.index(tier),
+        "tier": findings.leaderboard.tiers.index(tier),
         "index": record.index,
         "plays": [
             {
-                "agent": findings.standings.agents.index(play[0]),
+                "agent": findings.leaderboard.agents.index(play[0]),
                 **_play(findings.names[play[0]], *play[1:]),
             }
             for play in plays
@@ -147,7 +147,7 @@ def _play(agent: str, run: Run, record: Record) -> dict[str, Any]:
         ]
     for seat, played, name in zip(seats, record.seats, run.header.seats, strict=True):
         seat |= {
-            "name": clipped(wording.line(name)),
+            "name": clipped(formatting.line(name)),
             "choices": played.choices,
             "note": _clip(played.note),
         }
@@ -157,13 +157,13 @@ def _play(agent: str, run: Run, record: Record) -> dict[str, Any]:
     return {
         "name": _play_name(agent, run),
         "maxTurns": record.episode.get("max_turns"),
-        "score": wording.figure(episode_metrics(run.header.task, record)["score"]),
+        "score": formatting.figure(episode_metrics(run.header.task, record)["score"]),
         "seats": seats,
     }
 
 
 def _play_name(agent: str, run: Run) -> str:
-    name = clipped(wording.line(run.header.agent)) if run.header.group else agent
+    name = clipped(formatting.line(run.header.agent)) if run.header.group else agent
     return name + (f", repeat {repeat}" if (repeat := repeat_of(run.header.task)) > 1 else "")
 
 

@@ -32,7 +32,7 @@ class _Memory:
     last: tuple[Array, int] | None = None
 
 
-class Person(Policy):
+class HumanPolicy(Policy):
     """Draws each observation, and nothing else of the maze, and asks for a key.
 
     The choices in `owed` are played before any key is read.
