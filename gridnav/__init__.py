@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from gridnav.evaluation.evaluate import evaluate
     from gridnav.evaluation.maze_task import MazeTask
     from gridnav.evaluation.run import Run
-    from gridnav.evaluation.task import Episode, Task
+    from gridnav.evaluation.task import Episode, Metric, Task
     from gridnav.evaluation.trajectory import Trajectory
     from gridnav.evaluation.twins_task import TwinsTask
     from gridnav.experiments.compare import compare
@@ -61,7 +61,7 @@ _HOMES = {
     "evaluation.evaluate": ["evaluate"],
     "evaluation.maze_task": ["MazeTask"],
     "evaluation.run": ["Run"],
-    "evaluation.task": ["Episode", "Task"],
+    "evaluation.task": ["Episode", "Metric", "Task"],
     "evaluation.trajectory": ["Trajectory"],
     "evaluation.twins_task": ["TwinsTask"],
     "experiments.compare": ["compare"],
@@ -94,6 +94,7 @@ __all__ = [
     "Journal",
     "Maze",
     "MazeTask",
+    "Metric",
     "Options",
     "Places",
     "Player",

@@ -107,6 +107,29 @@ def test_the_generator(run):
         assert not maze.walls[1, 1:-1].any()  # a binary tree's first row is one corridor
 
 
+def test_the_task_and_its_metric_reach_the_table_the_json_and_the_report(run, capsys):
+    search, chance = run("own_task.py")
+    assert (search["score"], search["wasted_guesses"]) == (1, 0)
+    assert 0 < chance["wasted_guesses_low"] < chance["wasted_guesses"]
+    heading = "Wasted guesses (lower is better)"
+    table = capsys.readouterr().out.partition(heading)[2]
+    assert re.search(rf"random +{chance['wasted_guesses']:.2f} \[", table)
+    assert json_rows("compare", "--task=py:own_task:Guessing", "--agent=random") == [
+        chance | {"seconds": pytest.approx(0, abs=1)}
+    ]
+
+    Path("own_task.py").unlink()  # a stored run needs none of the task's code
+    del sys.modules["own_task"]
+    Path("runs/guessing/report.html").unlink()
+    command("report", "runs/guessing")
+    assert heading in str(gridnav.Results.load("runs/guessing"))
+    page = Path("runs/guessing/report.html").read_text()
+    assert f"<th>{heading}</th>" in page
+    assert "A guess is wasted if" in page
+    assert "Possible: 5 6 7" in page  # a replay
+    assert "wasted_guesses_high" in Path("runs/guessing/results.csv").read_text()
+
+
 def test_the_network():
     command("train", "ppo", "--config", "own_network.toml", "--steps", 2048, "--out", "run")
     (about,) = map(json.loads, map(Path.read_text, sorted(Path("run").rglob("weights.json"))[-1:]))

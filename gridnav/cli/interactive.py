@@ -4,6 +4,7 @@ from typing import cast
 
 from gridnav.errors import GridnavError
 from gridnav.evaluation.experiment_config import Comparison
+from gridnav.evaluation.games.maze import MazeGame
 from gridnav.evaluation.maze_task import MazeTask
 from gridnav.evaluation.metrics import episode_metrics
 from gridnav.evaluation.records import Record
@@ -18,7 +19,7 @@ def maze_tasks(comparison: Comparison) -> list[MazeTask]:
 
 def verdict(task: MazeTask, record: Record) -> str:
     """How a finished episode ended, in a sentence or two."""
-    metrics, seats = episode_metrics(task.describe(), record), len(record.seats)
+    metrics, seats = episode_metrics(MazeGame(task.describe()), record), len(record.seats)
     if seats > 1:
         ending = f"{round(metrics['reached_goal'] * seats)} of {seats} reached their goals."
     else:

@@ -8,8 +8,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from gridnav.evaluation.failures import maze_failure, text_events, text_failure
-from gridnav.evaluation.maze_replay import Walk, replay
+from gridnav.evaluation.games import game_of
+from gridnav.evaluation.games.base import History
+from gridnav.evaluation.games.maze_replay import Walk
 from gridnav.evaluation.run import Run
 from gridnav.maze.moves import Position, manhattan, open_moves
 
@@ -57,12 +58,13 @@ class Behaviour:
     def failures(self) -> Counter[str]:
         return Counter(label for seats in self.labels for label in seats if label)
 
-    def add(self, walk: Walk) -> None:
-        """Count one walk."""
-        ground = _Ground(walk)
-        self.events.update(walk.events)
-        self._count_choices(walk, ground)
-        self._count_dead_ends(walk, ground)
+    def add(self, history: History) -> None:
+        """Count one seat's episode. The rates need a walk on a grid."""
+        self.events.update(history.events)
+        if walk := history.walk:
+            ground = _Ground(walk)
+            self._count_choices(walk, ground)
+            self._count_dead_ends(walk, ground)
 
     def _count_choices(self, walk: Walk, ground: "_Ground") -> None:
         visited, came_from = set(), None
@@ -114,16 +116,10 @@ def behaviour(runs: Sequence[Run], *, seat: int | None = None) -> Behaviour:
     found = Behaviour()
     chosen = slice(None) if seat is None else slice(seat, seat + 1)
     for run in runs:
-        if run.header.task["game"] == "maze":
-            for walks in replay(run, run.finished):
-                for walk in walks[chosen]:
-                    found.add(walk)
-                found.labels.append(tuple(map(maze_failure, walks[chosen])))
-        else:
-            for record in run.finished:
-                for played in record.seats[chosen]:
-                    found.events.update(text_events(played))
-                found.labels.append(tuple(map(text_failure, record.seats[chosen])))
+        for histories in game_of(run.header, run.folder).histories(run.finished, chosen):
+            for history in histories:
+                found.add(history)
+            found.labels.append(tuple(history.failure for history in histories))
     return found
 
 

@@ -145,7 +145,7 @@ def _unpaired(first: Cell, second: Cell, metric: str) -> Difference:
 
 def _bounds(samples: Sequence[Sample], metric: str) -> Bounds:
     """A score's range. Counts and spending have none, so theirs is from 0 to the most seen."""
-    if metric in SCORES:
+    if metric in SCORES or metric in samples[0].game.metrics:
         ends = np.ravel([sample.bounds(metric) for sample in samples])
     else:
         ends = np.concatenate([sample.values(metric) for sample in samples])

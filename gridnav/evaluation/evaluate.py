@@ -1,6 +1,7 @@
 """`evaluate`: the one way in which an agent is scored."""
 
 import contextlib
+import dataclasses
 import functools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from numbers import Integral
@@ -13,11 +14,12 @@ from gridnav.errors import GridnavError, PolicyError, ServiceError
 from gridnav.evaluation import store
 from gridnav.evaluation.budget import Budget
 from gridnav.evaluation.episode_loop import Runner
+from gridnav.evaluation.games import game_of
 from gridnav.evaluation.provenance import describe_policy, software_versions
-from gridnav.evaluation.records import Header, Record, Transcript
+from gridnav.evaluation.records import TASK_METRICS, Header, Record, Transcript
 from gridnav.evaluation.rollout import Played, Rollout, unplayed
 from gridnav.evaluation.run import Run
-from gridnav.evaluation.task import Task
+from gridnav.evaluation.task import Metric, Task
 from gridnav.limits import MAX_CONCURRENCY
 
 # Calls a function on each item, anywhere and in any order, and yields the results. The function's
@@ -75,14 +77,14 @@ def evaluate(
             seats=list(seat_names or specs) * (len(policies) // len(given)),
             versions=[software_versions(policies)],
             command=command,
-            labels=dict(labels or {}),
+            labels={**(labels or {}), **_metric_labels(task)},
         )
         if outage:  # a policy that never loaded can't say what it is, so nothing is stored
             return Run(header, [unplayed(index, outage)[0] for index in range(header.episodes)])
 
         folder = None if out is None else Path(out)
         writer = stack.enter_context(store.open_run(folder, header)) if folder else None
-        results = _Results(header.episodes, writer, on_episode)
+        results = _Results(header, writer, on_episode)
         if executor:
             play = functools.partial(
                 _play_share, policies, task, concurrency, folder and folder.absolute()
@@ -107,16 +109,20 @@ def evaluate(
 
 
 class _Results:
-    """The first `count` episodes of a run: those stored before, and each new one as it ends."""
+    """The episodes that a run asks for: those stored before, and each new one as it ends."""
 
     def __init__(
-        self, count: int, writer: store.Writer | None, on_episode: Callable[[Record], None] | None
+        self,
+        header: Header,
+        writer: store.Writer | None,
+        on_episode: Callable[[Record], None] | None,
     ) -> None:
-        self._count, self._writer, self._on_episode = count, writer, on_episode
+        self._count, self._writer, self._on_episode = header.episodes, writer, on_episode
+        self._game = game_of(header)
         self._records: dict[int, Record] = {}
         self.transcripts: dict[int, Transcript] = {}  # of a run that has no folder
         for record in writer.records.values() if writer else ():
-            if record.index < count and record.error is None:
+            if record.index < self._count and record.error is None:
                 self._add(record)
 
     def missing(self) -> list[int]:
@@ -127,6 +133,8 @@ class _Results:
 
     def keep(self, played: Played) -> None:
         record, transcript = played
+        if record.error is None:
+            self._game.check(record)
         if self._writer:
             self._writer.append(record, transcript)
         elif transcript:
@@ -137,6 +145,16 @@ class _Results:
         self._records[record.index] = record
         if self._on_episode:
             self._on_episode(record)
+
+
+def _metric_labels(task: Task) -> dict[str, Any]:
+    """The task's reported metrics as a header's labels. A task with none adds no label."""
+    metrics = task.reported_metrics
+    if not isinstance(metrics, Sequence) or not all(isinstance(one, Metric) for one in metrics):
+        raise GridnavError(
+            f"a task's reported_metrics is a list of gridnav.Metric objects, not {metrics!r:.80}"
+        )
+    return {TASK_METRICS: [dataclasses.asdict(one) for one in metrics]} if metrics else {}
 
 
 def _as_policy(given: Any, stack: contextlib.ExitStack) -> Any:

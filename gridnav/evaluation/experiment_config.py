@@ -26,6 +26,7 @@ from gridnav.maze.maze import Moves
 from gridnav.maze.suites import TIERS, Recipe, parse_size, tier_name
 from gridnav.maze.twins import default_depths
 from gridnav.plugins import load_plugin, plugin_names
+from gridnav.user_code import import_object
 
 _MAZE_OPTIONS = {
     *("view", "view_radius", "moves", "placement", "extra_passage_frac"),
@@ -79,7 +80,8 @@ class Comparison(Options):
     @field_validator("task")
     @classmethod
     def _in_lower_case(cls, task: str) -> str:
-        return task.strip().lower()
+        name = task.strip()
+        return f"py:{name[3:]}" if name[:3].lower() == "py:" else name.lower()
 
     def budget(self) -> Budget:
         """A new budget with its caps."""
@@ -110,11 +112,15 @@ class Comparison(Options):
         return repeated(tasks, self.repeats)
 
     def _other_game(self, common: dict[str, Any], maze_options: list[str]) -> Task:
-        if self.task not in plugin_names("tasks"):
-            raise GridnavError(unknown("task", self.task, ["maze", *plugin_names("tasks")]))
+        is_users = self.task.startswith("py:")
+        if not is_users and self.task not in plugin_names("tasks"):
+            known = ["maze", *plugin_names("tasks"), "py:module:Class"]
+            raise GridnavError(unknown("task", self.task, known))
         lists = [key for key in ("tiers", "mazes", "generator") if getattr(self, key)]
         if extra := maze_options + lists:
             raise GridnavError(f"{extra[0]} is for mazes, and the task is {self.task}")
+        if is_users:
+            return _import_task(self.task, self.task_options | common)
         task: Task = load_plugin("tasks", self.task)(**(self.task_options | common))
         return task
 
@@ -148,6 +154,18 @@ class Comparison(Options):
 
     def _generators(self) -> tuple[str, ...]:
         return self.generator or ("backtracker",)
+
+
+def _import_task(name: str, options: Mapping[str, Any]) -> Task:
+    """The task that the class or function `py:module:name` makes from the options."""
+    factory = import_object(name.removeprefix("py:"))
+    try:
+        task = factory(**options)
+    except Exception as error:
+        raise GridnavError(f"{name} failed: {type(error).__name__}: {error}") from error
+    if not isinstance(task, Task):
+        raise GridnavError(f"{name} gave {task!r:.80}, not a gridnav.Task")
+    return task
 
 
 class _Labels(Options):

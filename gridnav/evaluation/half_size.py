@@ -42,6 +42,11 @@ class Climb:
         return self.rungs[size].sample.estimate(self.metric)
 
     @property
+    def title(self) -> str:
+        """The metric's heading."""
+        return next(iter(self.rungs.values())).sample.game.metrics[self.metric].heading
+
+    @property
     def complete(self) -> bool:
         return all(cell.complete for cell in self.rungs.values())
 

@@ -12,7 +12,7 @@ from typing import Any
 from gridnav.evaluation.identity import same_players
 from gridnav.evaluation.repeats import repeat_of
 from gridnav.evaluation.run import Run
-from gridnav.evaluation.sample import Sample, has_layouts
+from gridnav.evaluation.sample import Sample
 from gridnav.evaluation.twins_task import is_twins
 
 
@@ -35,7 +35,7 @@ class Cell:
     @property
     def layouts(self) -> int | None:
         """How many wall layouts it played, where those are the unit."""
-        return self.sample.unit_count if has_layouts(self.runs[0]) else None
+        return self.sample.unit_count if self.sample.game.has_layouts else None
 
     @cached_property
     def seats(self) -> dict[str, Sample]:

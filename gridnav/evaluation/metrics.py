@@ -1,41 +1,23 @@
 """Metrics, derived from the stored facts. One that is unknown is NaN, and its mean is None."""
 
 import math
-import operator
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from gridnav.agents.usage import Usage
-from gridnav.envs.scores import SCORES, scores
+from gridnav.evaluation.games.base import Game, Metrics
 from gridnav.evaluation.records import Record
-from gridnav.maze.maze import to_position
-from gridnav.maze.moves import manhattan
 
-Metrics = dict[str, float]
-
-_MAZE = ("optimal_steps", "turns", *SCORES, "collisions")
 # What a team spends adds up, where its scores are averaged.
 TOKENS = ("input_tokens", "output_tokens", "cached_tokens", "reasoning_tokens")
 _SPENT = ("seconds", "calls", *TOKENS, "latency", "cost", "truncated_prompts")
 Policies = Sequence[Mapping[str, Any]]  # each seat's description, which holds its prices
 
 
-def seat_metrics(
-    task: Mapping[str, Any], record: Record, seat: int, policies: Policies = ()
-) -> Metrics:
+def seat_metrics(game: Game, record: Record, seat: int, policies: Policies = ()) -> Metrics:
     """One seat's scores, counts and spending in a finished episode."""
     played = record.seats[seat]
-    outcome, kinds = played.outcome, played.kinds
-    if task["game"] == "maze":
-        start, goal = (
-            to_position(record.episode[ends][seat], task["moves"]) for ends in ("starts", "goals")
-        )
-        optimal, turns = outcome["optimal_steps"], outcome["turns"]
-        gaps = manhattan(start, goal), manhattan(outcome["position"], goal)
-        values = scores(*map(operator.index, (optimal, turns, outcome["wall_hits"], *gaps)))
-        metrics = dict(zip(_MAZE, (optimal, turns, *values, outcome["collisions"]), strict=True))
-    else:
-        metrics = {"turns": len(kinds) - kinds.count("give_up"), **outcome["scores"]}
+    metrics, kinds = game.scores(record, seat), played.kinds
     metrics["unusable_replies"] = kinds.count("unusable")
     metrics["cut_off_replies"] = kinds.count("cut_off")
     metrics["gave_up"] = kinds.count("give_up")
@@ -65,9 +47,9 @@ def known(value: float) -> float | None:
     return None if math.isnan(value) else value
 
 
-def episode_metrics(task: Mapping[str, Any], record: Record, policies: Policies = ()) -> Metrics:
+def episode_metrics(game: Game, record: Record, policies: Policies = ()) -> Metrics:
     """An episode's scores are its seats' means, and its spending their sum."""
-    seats = [seat_metrics(task, record, seat, policies) for seat in range(len(record.seats))]
+    seats = [seat_metrics(game, record, seat, policies) for seat in range(len(record.seats))]
     if len(seats) == 1:
         return seats[0]
     return {
@@ -76,10 +58,10 @@ def episode_metrics(task: Mapping[str, Any], record: Record, policies: Policies 
     }
 
 
-def means(task: Mapping[str, Any], episodes: Sequence[Metrics]) -> dict[str, float | None]:
+def means(game: Game, episodes: Sequence[Metrics]) -> dict[str, float | None]:
     """The mean of each metric. With no episode, the scores are None and not 0."""
     if not episodes:
-        return dict.fromkeys(_MAZE if task["game"] == "maze" else ("turns", "score"))
+        return dict.fromkeys(game.score_names())
     return {name: known(total / len(episodes)) for name, total in totals(episodes).items()}
 
 

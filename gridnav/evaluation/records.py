@@ -2,12 +2,15 @@
 
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, field_validator
 
 from gridnav.agents.policy import Kind, Message, Usage
+from gridnav.evaluation.task import Metric
 from gridnav.maze.suites import Recipe
 
 FORMAT = 2
+TASK_METRICS = "task_metrics"  # the label under which a task's reported metrics are stored
+_METRICS = TypeAdapter(list[Metric])
 
 # For each seat, for each decision, the messages that were new then. The last entry follows the
 # final observation.
@@ -45,6 +48,16 @@ class Header(BaseModel):
         if not isinstance(task.get("game"), str):
             raise ValueError('a task\'s description names its game under "game"')
         return with_default_settings(task)
+
+    @field_validator("labels")
+    @classmethod
+    def _has_valid_metrics(cls, labels: dict[str, Any]) -> dict[str, Any]:
+        _METRICS.validate_python(labels.get(TASK_METRICS, []))
+        return labels
+
+    def task_metrics(self) -> list[Metric]:
+        """The metrics that the task declared. They change no play, and so are among the labels."""
+        return _METRICS.validate_python(self.labels.get(TASK_METRICS, []))
 
 
 class SeatRecord(BaseModel):

@@ -6,7 +6,8 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 from gridnav.agents.policy import Policy
-from gridnav.evaluation.metrics import Metrics, is_solved
+from gridnav.evaluation.games.base import Metrics
+from gridnav.evaluation.metrics import is_solved
 from gridnav.evaluation.task import Episode, Task
 
 EVERY_TIME = "solved_every_time"
@@ -20,6 +21,7 @@ class Repeat(Task):
 
     def __init__(self, task: Task, number: int) -> None:
         self.tier, self.seed, self.setting = task.tier, task.seed, task.setting
+        self.reported_metrics = task.reported_metrics
         self._task, self._number = task, number
 
     def __len__(self) -> int:

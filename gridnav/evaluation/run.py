@@ -9,9 +9,10 @@ from typing import Any
 from gridnav.agents.usage import Usage
 from gridnav.errors import GridnavError
 from gridnav.evaluation import store
+from gridnav.evaluation.games import game_of
+from gridnav.evaluation.games.base import Metrics
 from gridnav.evaluation.journal import journalled, read_calls
 from gridnav.evaluation.metrics import (
-    Metrics,
     episode_metrics,
     known,
     means,
@@ -50,9 +51,9 @@ class Run:
     @cached_property
     def metrics(self) -> list[Metrics]:
         """Each finished episode's metrics, as means over its seats."""
-        header = self.header
+        game, policies = game_of(self.header), self.header.policies
         return [
-            episode_metrics(header.task, record, header.policies)
+            episode_metrics(game, record, policies)
             | {name: values[place] for name, values in self.own_metrics.items()}
             for place, record in enumerate(self.finished)
         ]
@@ -102,10 +103,8 @@ class Run:
 
     def seat_metrics(self, seat: int) -> list[Metrics]:
         """One seat's metrics in each finished episode."""
-        header = self.header
-        return [
-            seat_metrics(header.task, record, seat, header.policies) for record in self.finished
-        ]
+        game, policies = game_of(self.header), self.header.policies
+        return [seat_metrics(game, record, seat, policies) for record in self.finished]
 
 
 def load_runs(folders: Sequence[Path]) -> list[Run]:
@@ -125,7 +124,7 @@ def load_runs(folders: Sequence[Path]) -> list[Run]:
 
 def summarise(runs: Sequence[Run]) -> dict[str, Any]:
     """One row for runs of one agent, such as the repeats of a task."""
-    header = runs[0].header
+    header, game = runs[0].header, game_of(runs[0].header)
     errors = [record.error for run in runs for record in run.records if record.error]
     episodes = [episode for run in runs for episode in run.metrics]
     row: dict[str, Any] = {
@@ -134,7 +133,7 @@ def summarise(runs: Sequence[Run]) -> dict[str, Any]:
         "episodes": len(episodes),
         "errors": len(errors),
         "complete": all(run.complete for run in runs),
-        **means(header.task, episodes),
+        **means(game, episodes),
     }
     for name in ("input_tokens", "output_tokens", "cost"):
         row.setdefault(name, 0 if episodes else None)
@@ -147,7 +146,7 @@ def summarise(runs: Sequence[Run]) -> dict[str, Any]:
         row["error"] = errors[0]
     if len(header.seats) > 1:
         row["seats"] = [
-            {"agent": name, **means(header.task, [m for r in runs for m in r.seat_metrics(seat)])}
+            {"agent": name, **means(game, [m for r in runs for m in r.seat_metrics(seat)])}
             for seat, name in enumerate(header.seats)
         ]
     return row

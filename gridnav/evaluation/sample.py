@@ -8,17 +8,20 @@ from functools import cached_property
 
 import numpy as np
 
-from gridnav.envs.options import EFFICIENCY_WEIGHT, GOAL_WEIGHT
 from gridnav.envs.scores import SCORES
-from gridnav.evaluation.metrics import Metrics
+from gridnav.evaluation.games import game_of
+from gridnav.evaluation.games.base import Game, Metrics
 from gridnav.evaluation.records import Record
 from gridnav.evaluation.repeats import EVERY_TIME, is_pass_rate, pass_rates, repeat_of
 from gridnav.evaluation.run import Run
 from gridnav.evaluation.statistics import Bounds, Estimate, Units, across_seeds, bootstrap, wilson
-from gridnav.evaluation.twins_task import BOTH_RIGHT, is_twins, whole_pairs
+from gridnav.evaluation.task import Metric
+from gridnav.evaluation.twins_task import BOTH_RIGHT
 from gridnav.maze.kernel import Array
 
+# These names have one meaning in every task, declared or not.
 _YES_OR_NO = ("reached_goal", "optimal", BOTH_RIGHT, EVERY_TIME)
+_UNDECLARED = Metric("undeclared")
 
 
 @dataclass(eq=False)
@@ -30,7 +33,7 @@ class Sample:
     episodes that were asked for and are not here.
     """
 
-    maze: bool
+    game: Game
     records: list[Record]
     metrics: list[Metrics]
     units: Array
@@ -42,14 +45,15 @@ class Sample:
     @classmethod
     def of(cls, runs: Sequence[Run], *, seat: int | None = None) -> "Sample":
         """The runs' episodes, scored for one seat or for all."""
-        task = runs[0].header.task
+        game = game_of(runs[0].header)
         records: list[Record] = []
         metrics: list[Metrics] = []
         sources: list[int] = []
         runs_of_repeat: Counter[int] = Counter()
         for run in runs:
-            played = run.finished, run.metrics if seat is None else run.seat_metrics(seat)
-            played = whole_pairs(*played) if is_twins(task) else played
+            played = game.counted(
+                run.finished, run.metrics if seat is None else run.seat_metrics(seat)
+            )
             records += played[0]
             metrics += played[1]
             sources += [runs_of_repeat[repeat_of(run.header.task)]] * len(played[0])
@@ -59,9 +63,8 @@ class Sample:
             games = [(source, one.index) for source, one in zip(sources, records, strict=True)]
             metrics = pass_rates(games, metrics)
         numbers: dict[Hashable, int] = {}
-        units = [numbers.setdefault(_unit(runs[0], one), len(numbers)) for one in records]
-        maze = task["game"] == "maze"
-        return cls(maze, records, metrics, np.array(units, int), np.array(sources, int), missing)
+        units = [numbers.setdefault(game.unit(one), len(numbers)) for one in records]
+        return cls(game, records, metrics, np.array(units, int), np.array(sources, int), missing)
 
     def __len__(self) -> int:
         return len(self.records)
@@ -69,7 +72,7 @@ class Sample:
     def select(self, places: Sequence[int]) -> "Sample":
         """The episodes at these places."""
         records, metrics = [self.records[at] for at in places], [self.metrics[at] for at in places]
-        return Sample(self.maze, records, metrics, self.units[places], self.sources[places])
+        return Sample(self.game, records, metrics, self.units[places], self.sources[places])
 
     @cached_property
     def unit_count(self) -> int:
@@ -91,14 +94,18 @@ class Sample:
         totals, sizes = Units.of(self.values(metric), self.sources)
         return list((totals / sizes).tolist())
 
+    def _declared(self, metric: str) -> Metric:
+        return self.game.metrics.get(metric, _UNDECLARED)
+
     def is_bounded(self, metric: str) -> bool:
         """Whether a metric has a range that no episode can leave."""
-        return metric in (*SCORES, *_YES_OR_NO, "success") or is_pass_rate(metric)
+        is_rate = metric in (*SCORES, *_YES_OR_NO, "success") or is_pass_rate(metric)
+        return is_rate or self._declared(metric).bounds is not None
 
     def bounds(self, metric: str) -> Bounds:
-        """The range of a metric: 0 to 1, or as far beyond as it can go or was seen to go."""
-        if self.maze and metric == "score":
-            return 0, GOAL_WEIGHT + EFFICIENCY_WEIGHT
+        """The range of a metric: its declared bounds, or from 0 or less to the most seen."""
+        if declared := self._declared(metric).bounds:
+            return declared
         values = self.values(metric)
         top = values.max(initial=1 if self.is_bounded(metric) else 0)
         return float(values.min(initial=0)), float(top)
@@ -129,16 +136,6 @@ class Sample:
 
     def _interval(self, metric: str, values: Array, labels: Array) -> Estimate:
         units, bounds = Units.of(values, labels), self.bounds(metric)
-        found = wilson(units) if metric in _YES_OR_NO else bootstrap(units, bounds)
+        binary = metric in _YES_OR_NO or self._declared(metric).binary
+        found = wilson(units) if binary else bootstrap(units, bounds)
         return across_seeds(found, self.seed_means(metric), bounds)
-
-
-def has_layouts(run: Run) -> bool:
-    """Whether its mazes were generated, so that those with the same walls are one unit."""
-    return run.header.task["game"] == "maze" and "mazes" not in run.header.task
-
-
-def _unit(run: Run, record: Record) -> Hashable:
-    if has_layouts(run):
-        return "/".join(record.episode["walls"])
-    return record.index // 2 if is_twins(run.header.task) else record.index

@@ -13,10 +13,12 @@ from typing import Any
 import pydantic
 
 from gridnav.errors import GridnavError
+from gridnav.evaluation.games import game_of
+from gridnav.evaluation.games.base import Game
 from gridnav.evaluation.identity import changes, keep_prices
 from gridnav.evaluation.journal import journal_path, journalled
 from gridnav.evaluation.metrics import episode_metrics
-from gridnav.evaluation.records import FORMAT, Header, Record, Transcript
+from gridnav.evaluation.records import FORMAT, TASK_METRICS, Header, Record, Transcript
 from gridnav.files import lock_folder, read_versioned, write_atomically, writing
 
 HEADER, EPISODES = "run.json", "episodes.jsonl"
@@ -42,13 +44,14 @@ def read_header(folder: Path) -> Header:
 def read_records(folder: Path) -> dict[int, Record]:
     """The latest record of each episode. A last line that a kill cut short is dropped."""
     path, header = folder / EPISODES, read_header(folder)
+    game = game_of(header)
     records: dict[int, Record] = {}
     for number, line in enumerate(_lines(path), 1):
         if not line.strip() or _is_torn(line):
             continue
         try:
             record = _parse(line)
-            _check_facts(header, record)
+            _check_facts(header, game, record)
             if record.index in records and records[record.index].error is None:
                 raise ValueError(f"episode {record.index} is there twice")
         except ValueError as error:
@@ -87,7 +90,7 @@ def _interned(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     }
 
 
-def _check_facts(header: Header, record: Record) -> None:
+def _check_facts(header: Header, game: Game, record: Record) -> None:
     """Raise ValueError unless a finished episode holds what its scores are derived from."""
     if record.error is not None:
         return
@@ -96,7 +99,7 @@ def _check_facts(header: Header, record: Record) -> None:
     if any(len(seat.choices) != len(seat.kinds) for seat in record.seats):
         raise ValueError("its choices and their kinds differ in number")
     try:
-        math.fsum(episode_metrics(header.task, record).values())
+        math.fsum(episode_metrics(game, record).values())
     except (LookupError, TypeError, ArithmeticError) as error:
         raise ValueError(f"it can't be scored ({_cause(error)})") from None
 
@@ -214,6 +217,7 @@ def open_run(folder: Path, header: Header) -> Iterator[Writer]:
             )
             header.versions = earlier.versions + (new if done < header.episodes else [])
             header.policies = list(map(keep_prices, earlier.policies, header.policies))
+            earlier.labels.pop(TASK_METRICS, None)  # the task as it is now says what to report
             kept: dict[str, Any] = {"episodes": max(header.episodes, earlier.episodes)}
             stored = header.model_copy(update=kept | {"labels": earlier.labels | header.labels})
         with writing(folder):

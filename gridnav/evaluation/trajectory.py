@@ -6,21 +6,18 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from gridnav.agents.player import ACTION_NUMBERS
 from gridnav.agents.policy import Message
-from gridnav.envs import engine
-from gridnav.envs.options import EnvOptions
 from gridnav.envs.text import TextStyle, describe
 from gridnav.envs.world import World
-from gridnav.evaluation.maze_task import recorded_maze
-from gridnav.evaluation.metrics import Metrics, seat_metrics
+from gridnav.evaluation.games import game_of
+from gridnav.evaluation.games.base import Metrics
+from gridnav.evaluation.games.maze_replay import replayed_worlds
+from gridnav.evaluation.metrics import seat_metrics
 from gridnav.evaluation.records import Record
 from gridnav.evaluation.run import Run
 from gridnav.maze.kernel import Array
 from gridnav.maze.maze import Maze
-from gridnav.maze.moves import STAY, Position
-
-_RULES = ("num_agents", "max_turns", "moves", "view", "view_radius", "collisions")
+from gridnav.maze.moves import Position
 
 
 @dataclass(eq=False)
@@ -55,7 +52,7 @@ class Trajectory:
     @cached_property
     def maze(self) -> Maze | None:
         """The maze, or None in another game."""
-        return recorded_maze(self.record.episode) if "walls" in self.record.episode else None
+        return game_of(self.run.header).maze(self.record)
 
     @property
     def moves(self) -> list[str | None]:
@@ -66,7 +63,7 @@ class Trajectory:
     def metrics(self) -> Metrics:
         """The agent's scores, counts and spending in this episode."""
         header = self.run.header
-        return seat_metrics(header.task, self.record, self.seat, header.policies)
+        return seat_metrics(game_of(header), self.record, self.seat, header.policies)
 
     @cached_property
     def positions(self) -> list[Position]:
@@ -101,21 +98,5 @@ class Trajectory:
 
     def _states(self) -> Iterator[World]:
         turns = len(self.record.seats[self.seat].kinds)
-        worlds = () if self.maze is None else replayed_worlds(self.run, self.record)
+        worlds = () if self.maze is None else replayed_worlds(self.run.header.task, self.record)
         return itertools.islice(worlds, turns + 1)
-
-
-def replayed_worlds(run: Run, record: Record) -> Iterator[World]:
-    """One world, before each turn of a stored maze episode and after the last."""
-    task, seats, maze = run.header.task, record.seats, recorded_maze(record.episode)
-    options = EnvOptions.parse({key: task[key] for key in _RULES if key in task})
-    world = World(options, maze.shape(options.moves), team=len(seats) > 1)
-    world.load(0, maze, record.episode["max_turns"])
-    yield world
-    for turn in range(max(len(seat.kinds) for seat in seats)):
-        world.actions[0] = [
-            ACTION_NUMBERS[one.choices[turn] or one.kinds[turn]] if turn < len(one.kinds) else STAY
-            for one in seats
-        ]
-        engine.advance(world.state, world.actions, 0, 1)
-        yield world

@@ -1,14 +1,11 @@
 """Twins as a task: each maze of a pair is an episode, which ends after its first decision."""
 
-import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from gridnav.agents.policy import Decision, Policy
 from gridnav.envs.options import EnvOptions, Setting
 from gridnav.evaluation.maze_task import MazeEpisode, MazeTask
-from gridnav.evaluation.metrics import Metrics
-from gridnav.evaluation.records import Record
 from gridnav.evaluation.task import Task
 from gridnav.maze.maze import Moves
 from gridnav.maze.moves import ACTIONS
@@ -119,17 +116,3 @@ class _FirstMove(MazeEpisode):
 def is_twins(task: Mapping[str, Any]) -> bool:
     """Whether a stored task is one of twins."""
     return bool(task["game"] == "twins")
-
-
-def whole_pairs(
-    records: Sequence[Record], metrics: Sequence[Metrics]
-) -> tuple[list[Record], list[Metrics]]:
-    """The episodes whose twin is finished too, each with `both_right` among its metrics."""
-    kept: tuple[list[Record], list[Metrics]] = [], []
-    played = zip(records, metrics, strict=True)
-    for _, group in itertools.groupby(played, lambda one: one[0].index // 2):
-        if len(pair := list(group)) == 2:
-            both = float(all(scores["score"] for _, scores in pair))
-            kept[0].extend(record for record, _ in pair)
-            kept[1].extend(scores | {BOTH_RIGHT: both} for _, scores in pair)
-    return kept

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from gridnav.evaluation.failures import FAILURES
+from gridnav.evaluation.games.failures import FAILURES
 from gridnav.evaluation.leaderboard import Cell
 from gridnav.evaluation.metrics import known, means
 from gridnav.evaluation.run import summarise
@@ -42,8 +42,8 @@ def _result(entry: Entry, scores: Iterable[str]) -> _Row:
     if not sample:
         return row
     row |= rows.estimates(sample, filter(sample.has, scores))
-    row |= means(cell.task, sample.metrics)
-    for attribute, name in (_WITH_A_CHANCE | _OTHER_RATES).items() if sample.maze else ():
+    row |= means(sample.game, sample.metrics)
+    for attribute, name in (_WITH_A_CHANCE | _OTHER_RATES).items() if sample.game.on_grid else ():
         rate = getattr(behaviour, attribute)
         row[name] = rate.value
         if attribute in _WITH_A_CHANCE:
@@ -143,7 +143,7 @@ def markdown(findings: Findings, plots: Sequence[Plot]) -> str:
     ]
     section("Failures", [["agent", "tier", *FAILURES], *failures])
     header = [name.replace("_", " ") for name in (_WITH_A_CHANCE | _OTHER_RATES).values()]
-    rates = [[*key, *_rates(entry)] for key, entry in played if entry.sample.maze]
+    rates = [[*key, *_rates(entry)] for key, entry in played if entry.sample.game.on_grid]
     section("Behaviour", [["agent", "tier", *header], *rates], "Chance rates are in brackets.")
     blocks += ["## Method", escape(paper.method(findings.everything))]
     return "\n\n".join(blocks) + "\n"

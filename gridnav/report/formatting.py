@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
+from gridnav.evaluation.games.base import Game
 from gridnav.evaluation.half_size import Climb
 from gridnav.evaluation.horizon import Profile
 from gridnav.evaluation.leaderboard import Cell, Leaderboard
@@ -11,12 +12,6 @@ from gridnav.evaluation.sample import Sample
 from gridnav.evaluation.statistics import Estimate
 from gridnav.terminal import printable
 
-METRIC_TITLES = {
-    "reached_goal": "Success",
-    "optimal": "Optimal",
-    "path_efficiency": "Efficiency",
-    "score": "Score",
-}
 HORIZON = (
     "Twins are two mazes that differ by one wall, some depth away, and need different first moves. "
     "Without search, an agent gets both right in at most 0.25 of the pairs. Its horizon is the "
@@ -42,10 +37,34 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def games(leaderboard: Leaderboard) -> list[Game]:
+    """Each cell's game. Those with the most standard metrics lead, and so order the tables."""
+    found = [cell.sample.game for cell in leaderboard.cells.values()]
+    return sorted(found, key=lambda game: -len(game.standard_metrics))
+
+
+def metric_legend(leaderboard: Leaderboard) -> list[str]:
+    """The sentences that explain the metrics of the tables."""
+    sentences = (
+        sentence
+        for game in games(leaderboard)
+        for sentence in (game.legend, *(metric.description for metric in game.metrics.values()))
+    )
+    return [line(sentence) for sentence in dict.fromkeys(sentences) if sentence]
+
+
+def metric_title(sample: Sample, metric: str) -> str:
+    """A metric's heading, or its name if the task doesn't report it."""
+    reported = sample.game.metrics.get(metric)
+    return reported.heading if reported else metric
+
+
 def headline_scores(leaderboard: Leaderboard) -> dict[str, str]:
     """The titles of the scores that a table shows, by metric."""
-    mazes = any(cell.task["game"] == "maze" for cell in leaderboard.cells.values())
-    titles = dict(METRIC_TITLES) if mazes else {"score": "Score"}
+    titles: dict[str, str] = {}
+    for game in games(leaderboard):
+        titles |= {name: one.heading for name, one in game.metrics.items() if name not in titles}
+    titles.setdefault("score", "Score")
     for cell in leaderboard.played():
         if rates := list(filter(is_pass_rate, cell.sample.metrics[0])):
             titles |= {rates[-1]: rates[-1], EVERY_TIME: "Every time"}

@@ -93,7 +93,7 @@ def _scores(findings: Findings) -> Iterator[str]:
             yield f"{start} scores {score}, significantly more than any other agent."
     elif len(agents) > 1 and not shared and not findings.climbs:
         yield "No tier was played by every agent, so none can be called the best."
-    if not findings.profiles and any(cell.sample.maze for cell in leaderboard.played()):
+    if not findings.profiles and any(cell.sample.game.on_grid for cell in leaderboard.played()):
         yield "A score doesn't show whether an agent searches; gridnav probe measures that."
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import jinja2
 
 from gridnav.evaluation.differences import Difference
-from gridnav.evaluation.failures import FAILURES
+from gridnav.evaluation.games.failures import FAILURES
 from gridnav.evaluation.horizon import Profile
 from gridnav.evaluation.statistics import Estimate
 from gridnav.report import formatting, paper, replay_sample
@@ -67,6 +67,8 @@ def page(
         leaderboard=leaderboard,
         played_tiers=[tier for tier in leaderboard.tiers if findings.on(tier)],
         scores=formatting.headline_scores(leaderboard),
+        legend=formatting.metric_legend(leaderboard),
+        episode_nouns=_distinct(game.episode_noun for game in formatting.games(leaderboard)),
         notes=[*formatting.caveats(everything), *notes],
         episodes=sum(len(run.finished) for run in runs),
         pairs=_both_ways(findings.differences),

@@ -69,7 +69,7 @@ def ladder_tables(leaderboard: Leaderboard) -> Iterator[Table]:
             rungs = [formatting.rung(climb, size) if size in climb.rungs else "" for size in sizes]
             name = formatting.agent_name(list(climb.rungs.values()))
             rows.append([name, formatting.half_size(climb), *rungs])
-        yield Table(f"{formatting.METRIC_TITLES[metric]} by size: {ladder}", rows)
+        yield Table(f"{own[0].title} by size: {ladder}", rows)
 
 
 def spending_table(leaderboard: Leaderboard) -> Table:

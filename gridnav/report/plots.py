@@ -16,7 +16,7 @@ from gridnav.evaluation.twins_task import BOTH_RIGHT, is_twins
 from gridnav.report import drawing
 from gridnav.report.drawing import Plot, Points
 from gridnav.report.findings import Findings, colour
-from gridnav.report.formatting import METRIC_TITLES, line
+from gridnav.report.formatting import line, metric_title
 from gridnav.report.short_names import clipped
 
 PLOT_FILE = re.compile(
@@ -72,11 +72,11 @@ def _ladders(findings: Findings) -> Iterator[Plot]:
     for climb in findings.climbs:
         complete = [size for size, cell in climb.rungs.items() if cell.complete]
         if points := [(float(size), climb.estimate(size)) for size in complete]:
-            ladders.setdefault((climb.ladder, climb.metric), {})[climb.agent] = points
-    for name, ((ladder, metric), lines) in zip(_numbered("ladder"), ladders.items(), strict=False):
+            ladders.setdefault((climb.ladder, climb.title), {})[climb.agent] = points
+    for name, ((ladder, title), lines) in zip(_numbered("ladder"), ladders.items(), strict=False):
         axes = drawing.lines(findings, lines)
         drawing.threshold(axes, PASS_MARK)
-        axes.set(xlabel=f"cells a side; {_label(ladder)}", ylabel=METRIC_TITLES[metric].lower())
+        axes.set(xlabel=f"cells a side; {_label(ladder)}", ylabel=title.lower())
         yield drawing.finish(axes, name, "The ladder of sizes", drawing.keys(findings, lines))
 
 
@@ -84,10 +84,12 @@ def _by_maze_size(findings: Findings, metric: str) -> Iterator[Plot]:
     """One plot for each set of settings, so that no line joins results of different tasks."""
     families: dict[str, list[Cell]] = {}
     for cell in findings.leaderboard.scored():
-        if cell.sample.maze and cell.sample.has(metric):
+        if cell.sample.game.on_grid and cell.sample.has(metric):
             key = settings(cell.task, without=["seed", "maze_sizes", "repeat"])
             families.setdefault(key, []).append(cell)
-    title = METRIC_TITLES.get(metric, metric)
+    if not families:
+        return
+    title = metric_title(next(iter(families.values()))[0].sample, metric)
     tasks = [cells[0].task | {"mazes": ""} for cells in families.values()]
     for name, cells, task in zip(
         _numbered(f"{title.lower()}-by-size"), families.values(), tasks, strict=False

@@ -6,19 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from gridnav.agents.policy import Message
-from gridnav.evaluation.failures import maze_failure, text_events, text_failure
-from gridnav.evaluation.maze_replay import replay
-from gridnav.evaluation.maze_task import recorded_maze
+from gridnav.evaluation.games import game_of
 from gridnav.evaluation.metrics import episode_metrics
 from gridnav.evaluation.records import Record
 from gridnav.evaluation.repeats import repeat_of
 from gridnav.evaluation.run import Run
-from gridnav.maze.maze import to_position, to_tile
-from gridnav.maze.moves import Position, shortest_route
 from gridnav.report import formatting
 from gridnav.report.findings import Findings
 from gridnav.report.short_names import clipped
-from gridnav.report.visibility import sight
 
 GAMES_A_TIER = 24
 MOST_BYTES = 10_000_000
@@ -83,7 +78,6 @@ def _choose(findings: Findings, tier: str) -> Iterator[tuple[str, list[_Play]]]:
 
 def _game(tier: str, plays: Sequence[_Play], findings: Findings) -> dict[str, Any]:
     _, run, record = plays[0]
-    task = run.header.task
     game = {
         "tier": findings.leaderboard.tiers.index(tier),
         "index": record.index,
@@ -95,56 +89,12 @@ def _game(tier: str, plays: Sequence[_Play], findings: Findings) -> dict[str, An
             for play in plays
         ],
     }
-    if task["game"] == "maze":
-        maze, moves = recorded_maze(record.episode), task["moves"]
-        channels = maze.wall_channels(moves)
-        routes = []
-        for ends in zip(maze.starts, maze.goals, strict=True):
-            start, goal = (to_position(tile, moves) for tile in ends)
-            routes.append(_tiles([*shortest_route(channels, start, goal), goal], run))
-        game["maze"] = {
-            "walls": record.episode["walls"],
-            "hasCells": maze.has_cells,
-            "routes": routes,
-            "moves": moves,
-            "local": task["view"] == "local",
-        }
-    elif aim := record.seats[0].outcome.get("task"):
-        game["task"] = _clip(aim)
-    return game
-
-
-def _tiles(positions: Iterable[Position], run: Run) -> list[Position]:
-    return [to_tile(position, run.header.task["moves"]) for position in positions]
+    return game | game_of(run.header).replay_scene(record, _clip)
 
 
 def _play(agent: str, run: Run, record: Record) -> dict[str, Any]:
-    seats: list[dict[str, Any]]
-    if run.header.task["game"] == "maze":
-        (walks,) = replay(run, [record])
-        seats = [
-            {
-                "path": _tiles(walk.positions, run),
-                "events": [
-                    kind if kind == "illegal" else event
-                    for event, kind in zip(walk.events, played.kinds, strict=True)
-                ],
-                "label": maze_failure(walk),
-            }
-            for walk, played in zip(walks, record.seats, strict=True)
-        ]
-        if run.header.task["view"] == "local":
-            for seat, seen in zip(seats, sight(run, record), strict=True):
-                seat["sight"] = seen
-    else:
-        seats = [
-            {
-                "observations": [_clip(text) for text in seat.outcome.get("observations", ())],
-                "events": text_events(seat),
-                "label": text_failure(seat),
-            }
-            for seat in record.seats
-        ]
+    game = game_of(run.header, run.folder)
+    seats = game.replay_seats(record, _clip)
     for seat, played, name in zip(seats, record.seats, run.header.seats, strict=True):
         seat |= {
             "name": clipped(formatting.line(name)),
@@ -157,7 +107,7 @@ def _play(agent: str, run: Run, record: Record) -> dict[str, Any]:
     return {
         "name": _play_name(agent, run),
         "maxTurns": record.episode.get("max_turns"),
-        "score": formatting.figure(episode_metrics(run.header.task, record)["score"]),
+        "score": formatting.figure(episode_metrics(game, record)["score"]),
         "seats": seats,
     }
 

@@ -44,7 +44,7 @@ def result_rows(leaderboard: Leaderboard) -> list[Row]:
 def row_metrics(sample: Sample) -> list[str]:
     """The metrics that get an interval. With no episode, those are the headline scores."""
     if not sample:
-        return ["reached_goal", "optimal", "path_efficiency", "score"] if sample.maze else ["score"]
+        return list(sample.game.metrics)
     return list({name: 0 for one in sample.metrics for name in one if name not in _TIMES})
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Sequence
 
-from gridnav.evaluation.maze_replay import Walk
+from gridnav.evaluation.games.maze_replay import Walk
 from gridnav.evaluation.records import SeatRecord
 
 FAILURES = {

@@ -1,7 +1,8 @@
 """Stored decisions, played again through the engine to learn where each agent went."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -12,11 +13,11 @@ from gridnav.envs.world import World
 from gridnav.errors import GridnavError
 from gridnav.evaluation.maze_task import recorded_maze
 from gridnav.evaluation.records import Record
-from gridnav.evaluation.run import Run
 from gridnav.maze.kernel import Array
 from gridnav.maze.moves import STAY, Position
 
 _RULES = ("num_agents", "max_turns", "moves", "collisions")
+_VIEW = ("view", "view_radius")
 _ENTRIES_AT_ONCE = 2**18  # positions and turns, over all the seats of a batch
 
 
@@ -42,9 +43,11 @@ class Walk:
         return self.positions[-1] == self.goal
 
 
-def replay(run: Run, records: Sequence[Record]) -> Iterator[list[Walk]]:
+def replay(
+    task: Mapping[str, Any], records: Sequence[Record], *, source: str = "the run"
+) -> Iterator[list[Walk]]:
     """Each seat's walk in each finished episode. Raises if one ends elsewhere than stored."""
-    options = EnvOptions.parse({key: run.header.task[key] for key in _RULES})
+    options = EnvOptions.parse({key: task[key] for key in _RULES})
     height = max((len(record.episode["walls"]) for record in records), default=1)
     width = max((len(record.episode["walls"][0]) for record in records), default=1)
     turns = max((len(seat.kinds) for record in records for seat in record.seats), default=0)
@@ -55,7 +58,7 @@ def replay(run: Run, records: Sequence[Record]) -> Iterator[list[Walk]]:
             ends = [list(walk.positions[-1]) for walk in walks]
             if ends != [seat.outcome["position"] for seat in record.seats]:
                 raise GridnavError(
-                    f"episode {record.index} of {run.folder or run.header.agent} is damaged: its "
+                    f"episode {record.index} of {source} is damaged: its "
                     "moves don't lead to where it ended. Delete its line to have it played again."
                 )
             yield walks
@@ -107,3 +110,19 @@ def _replay(options: EnvOptions, records: Sequence[Record]) -> Iterator[list[Wal
                 )
             )
         yield walks
+
+
+def replayed_worlds(task: Mapping[str, Any], record: Record) -> Iterator[World]:
+    """One world, before each turn of a stored maze episode and after the last."""
+    seats, maze = record.seats, recorded_maze(record.episode)
+    options = EnvOptions.parse({key: task[key] for key in (*_RULES, *_VIEW) if key in task})
+    world = World(options, maze.shape(options.moves), team=len(seats) > 1)
+    world.load(0, maze, record.episode["max_turns"])
+    yield world
+    for turn in range(max(len(seat.kinds) for seat in seats)):
+        world.actions[0] = [
+            ACTION_NUMBERS[one.choices[turn] or one.kinds[turn]] if turn < len(one.kinds) else STAY
+            for one in seats
+        ]
+        engine.advance(world.state, world.actions, 0, 1)
+        yield world
