@@ -15,6 +15,7 @@ from gridnav.maze.maze import Maze, Moves, default_max_turns, in_teams
 from gridnav.maze.suites import Recipe, Size
 
 View = Literal["full", "local"]
+Collisions = Literal["block", "none"]
 Encoding = Literal["tensor", "text", "places"]
 
 GOAL_WEIGHT = 1.0
@@ -53,7 +54,7 @@ class Setting:
     view_radius: int = 0
     moves: Moves = "tile"
     num_agents: int = 1
-    collisions: Literal["block", "none"] = "block"
+    collisions: Collisions = "block"
     shapes: frozenset[tuple[int, int]] = frozenset()
     turn_limits: frozenset[tuple[tuple[int, int], int]] = frozenset()
 
@@ -66,7 +67,7 @@ class EnvOptions(Recipe):
     moves: Moves = "tile"
     view: View = "full"
     view_radius: int = Field(default=0, ge=0, le=MAX_TILES_A_SIDE)
-    collisions: Literal["block", "none"] = "block"
+    collisions: Collisions = "block"
     reward: Reward = Reward()
     extra_actions: bool = False
 

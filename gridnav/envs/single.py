@@ -1,13 +1,14 @@
 """The Gymnasium env."""
 
 import operator
-from typing import Any
+from typing import Any, Unpack
 
 import gymnasium
 from gymnasium import spaces
 from gymnasium.vector import VectorEnv
 
 from gridnav.envs.engine import LEAVE
+from gridnav.envs.keywords import EnvKeywords
 from gridnav.envs.render import RENDER_FPS, RENDER_MODES, check_render_mode
 from gridnav.envs.world import EnvWorld, OneGame
 from gridnav.errors import GridnavError
@@ -60,7 +61,7 @@ class MazeEnv(OneGame, gymnasium.Env[Array, int]):
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
 
-    def __init__(self, *, render_mode: str | None = None, **options: Any) -> None:
+    def __init__(self, *, render_mode: str | None = None, **options: Unpack[EnvKeywords]) -> None:
         self.render_mode = check_render_mode(render_mode)
         self._world = EnvWorld(options)
         self._seeding = Seeding()

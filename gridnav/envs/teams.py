@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Unpack
 
 import gymnasium
 import numpy as np
@@ -11,6 +11,7 @@ from pettingzoo import AECEnv, ParallelEnv
 from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
+from gridnav.envs.keywords import EnvKeywords, TeamEnvKeywords
 from gridnav.envs.render import RENDER_FPS, RENDER_MODES, check_render_mode
 from gridnav.envs.single import check_action
 from gridnav.envs.text import TextStyle, describe
@@ -54,11 +55,11 @@ class MazeParallelEnv(OneGame, ParallelEnv[str, Any, Any]):
         text: bool | TextStyle = False,
         end_together: bool = False,
         render_mode: str | None = None,
-        **options: Any,
+        **options: Unpack[EnvKeywords],
     ) -> None:
         self.render_mode = check_render_mode(render_mode)
         defaults = {} if options.get("mazes") else {"maze_sizes": "hard", "num_agents": 4}
-        world = self._world = EnvWorld(defaults | options, team=True)
+        world = self._world = EnvWorld({**defaults, **options}, team=True)
         self.setting = world.setting
         self._end_together = end_together
         self._style = TextStyle() if text is True else text or None
@@ -176,11 +177,11 @@ class _TakingTurns(parallel_to_aec_wrapper[str, Any, Any]):
         super().step(action)
 
 
-def parallel_env(**options: Any) -> MazeParallelEnv:
+def parallel_env(**options: Unpack[TeamEnvKeywords]) -> MazeParallelEnv:
     """The multi-agent maze, with PettingZoo's parallel API. By default, four agents on hard."""
     return MazeParallelEnv(**options)
 
 
-def aec_env(**options: Any) -> AECEnv[str, Any, Any]:
+def aec_env(**options: Unpack[TeamEnvKeywords]) -> AECEnv[str, Any, Any]:
     """The same game with PettingZoo's turn-taking API: the moves happen once all have chosen."""
     return OrderEnforcingWrapper(_TakingTurns(MazeParallelEnv(**options)))

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from numbers import Integral
-from typing import Any
+from typing import Any, Unpack
 
 import gymnasium
 import numba
@@ -14,6 +14,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from gridnav.envs import engine, vector_kernels
+from gridnav.envs.keywords import EnvKeywords
 from gridnav.envs.render import RENDER_FPS, RENDER_MODES, check_render_mode
 from gridnav.envs.scores import SCORES
 from gridnav.envs.single import Seeding
@@ -47,7 +48,7 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
         threads: int = 1,
         max_episode_steps: int | None = None,
         render_mode: str | None = None,
-        **options: Any,
+        **options: Unpack[EnvKeywords],
     ) -> None:
         for name, count in (("num_envs", num_envs), ("threads", threads)):
             if not isinstance(count, Integral) or not 1 <= count <= MAX_ENVS:

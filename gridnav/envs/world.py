@@ -1,6 +1,7 @@
 """The engine's state behind a small Python interface, shared by every env and the runner."""
 
 import secrets
+from collections.abc import Mapping
 from typing import Any, cast
 
 import numpy as np
@@ -142,7 +143,7 @@ class World:
 class EnvWorld(World):
     """A world that supplies its own mazes: one seeded stream for each game."""
 
-    def __init__(self, options: dict[str, Any], *, games: int = 1, team: bool = False) -> None:
+    def __init__(self, options: Mapping[str, Any], *, games: int = 1, team: bool = False) -> None:
         parsed = EnvOptions.parse(options)
         parsed.check_mazes()
         super().__init__(parsed, parsed.padded_shape(), games=games, team=team)

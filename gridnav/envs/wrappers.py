@@ -1,9 +1,10 @@
 """Gymnasium wrappers."""
 
-from typing import Any
+from typing import Unpack
 
 import gymnasium
 
+from gridnav.envs.keywords import TextStyleKeywords
 from gridnav.envs.text import TextStyle, describe
 from gridnav.envs.text_space import text_space
 from gridnav.maze.kernel import Array
@@ -14,7 +15,7 @@ class TextObservation(
 ):
     """Turns a maze env's observations into text. The options are those of `TextStyle`."""
 
-    def __init__(self, env: gymnasium.Env[Array, int], **style: Any) -> None:
+    def __init__(self, env: gymnasium.Env[Array, int], **style: Unpack[TextStyleKeywords]) -> None:
         gymnasium.utils.RecordConstructorArgs.__init__(self, **style)
         gymnasium.ObservationWrapper.__init__(self, env)
         self.text_style = TextStyle(**style)

@@ -14,7 +14,7 @@ from gridnav.agents.policy import Policy, guarded
 from gridnav.agents.specs import AgentSpec, make_policy
 from gridnav.agents.user_policy import lasting_options
 from gridnav.config import Options, unknown
-from gridnav.envs.options import View
+from gridnav.envs.options import Collisions, View
 from gridnav.errors import GridnavError
 from gridnav.evaluation.budget import Budget
 from gridnav.evaluation.maze_task import MazeTask
@@ -52,7 +52,7 @@ class Comparison(Options):
     extra_passage_frac: float | None = None
     split: str | None = None
     num_agents: int | None = Field(default=None, ge=1, le=MAX_AGENTS)
-    collisions: Literal["block", "none"] | None = None
+    collisions: Collisions | None = None
     task: str = "maze"
     task_options: dict[str, Any] = Field(default_factory=dict)
     concurrency: int | None = Field(default=None, ge=1, le=MAX_CONCURRENCY)

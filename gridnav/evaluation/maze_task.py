@@ -4,7 +4,7 @@ import functools
 import hashlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from gridnav.agents.player import ACTION_NUMBERS, choices_of, feedback, maze_ins
 from gridnav.agents.policy import Decision, Policy
 from gridnav.agents.walker import structured_size
 from gridnav.envs.instructions import COLLIDED, HIT_WALL
+from gridnav.envs.keywords import Mazes, TaskKeywords
 from gridnav.envs.options import EnvOptions, Setting
 from gridnav.envs.structured_observation import StructuredObserver
 from gridnav.envs.tensor import TEAM_CHANNELS
@@ -40,8 +41,8 @@ class MazeTask(Task):
         *,
         episodes: int | None = None,
         seed: int = 42,
-        mazes: str | Path | Sequence[str | Path | Maze] = (),
-        **options: Any,
+        mazes: Mazes = (),
+        **options: Unpack[TaskKeywords],
     ) -> None:
         if episodes is not None:
             check_count(episodes)

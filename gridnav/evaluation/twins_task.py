@@ -7,6 +7,7 @@ from gridnav.agents.policy import Decision, Policy
 from gridnav.envs.options import EnvOptions, Setting
 from gridnav.evaluation.maze_task import MazeEpisode, MazeTask
 from gridnav.evaluation.task import Task
+from gridnav.maze.keywords import Split
 from gridnav.maze.maze import Moves
 from gridnav.maze.moves import ACTIONS
 from gridnav.maze.suites import parse_size, tier_name
@@ -45,7 +46,7 @@ class TwinsTask(Task):
         depth: int,
         pairs: int = DEFAULT_PAIRS,
         seed: int = 42,
-        split: str = "test",
+        split: Split = "test",
         generator: str = "backtracker",
         moves: Moves = "tile",
     ) -> None:

@@ -2,20 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal
 
 from gridnav.agents.policy import Policy
 from gridnav.config import unknown
+from gridnav.envs.keywords import MoveKeywords, RuleKeywords, ViewKeywords
 from gridnav.errors import GridnavError
+from gridnav.maze.keywords import LayoutKeywords, SourceKeywords
 
 Agent = str | Policy | Mapping[str, Any]
 Agents = Agent | Sequence[Agent] | None
 Tiers = str | int | Sequence[str | int]
-Split = Literal["train", "val", "test", "all"]
 
 
-class Keywords(TypedDict, total=False):
-    """What every experiment takes. docs/evaluation.md explains each."""
+class Keywords(SourceKeywords, MoveKeywords, total=False):
+    """What every experiment takes. `gridnav.compare` explains each."""
 
     config: str | Path | None
     out: str | Path | None
@@ -24,42 +25,35 @@ class Keywords(TypedDict, total=False):
     ray_address: str | None
     command: str | None
     seed: int
-    split: Split
-    generator: str | Sequence[str]
-    moves: Literal["tile", "cell"]
     concurrency: int
     max_tokens_total: int
     max_cost: float
 
 
-class LadderKeywords(Keywords, total=False):
+class LadderKeywords(Keywords, LayoutKeywords, ViewKeywords, total=False):
+    """What `gridnav.ladder` takes."""
+
     episodes: int
     metric: Literal["optimal", "reached_goal"]
     max_size: int
-    view: Literal["full", "local"]
-    view_radius: int
-    placement: Literal["farthest", "corners", "corners-reversed", "random"]
-    extra_passage_frac: float
 
 
 class ProbeKeywords(Keywords, total=False):
+    """What `gridnav.probe` takes."""
+
     tiers: Tiers
     depths: int | Sequence[int]
     pairs: int
     repeats: int
 
 
-class CompareKeywords(ProbeKeywords, total=False):
+class CompareKeywords(ProbeKeywords, LayoutKeywords, ViewKeywords, RuleKeywords, total=False):
+    """What `gridnav.compare` takes."""
+
     episodes: int
     mazes: str | Path | Sequence[str | Path]
     probe: bool
-    view: Literal["full", "local"]
-    view_radius: int
-    placement: Literal["farthest", "corners", "corners-reversed", "random"]
-    extra_passage_frac: float
-    max_turns: int
     num_agents: int
-    collisions: Literal["block", "none"]
     task: str
     task_options: Mapping[str, Any]
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from numbers import Integral
-from typing import Any, Literal, Self
+from typing import Any, Self, Unpack
 
 import numpy as np
 from pydantic import Field, field_serializer, field_validator
@@ -18,6 +18,7 @@ from gridnav.maze import user_generator
 from gridnav.maze.carving import PERFECT_GENERATORS
 from gridnav.maze.generator import BLUEPRINT, GENERATORS, EmptySplitError, generate
 from gridnav.maze.kernel import Array
+from gridnav.maze.keywords import Placement, Split, SuiteKeywords
 from gridnav.maze.maze import Maze, default_max_turns
 from gridnav.maze.placement import PLACEMENTS
 from gridnav.maze.rng import below, open_draw, stream_key
@@ -72,8 +73,8 @@ class Recipe(Options):
 
     maze_sizes: tuple[Size, ...] = Field(default=tuple(TIERS.values()), min_length=1)
     extra_passage_frac: float = Field(default=0.15, ge=0, le=1)
-    placement: Literal["farthest", "corners", "corners-reversed", "random"] = "farthest"
-    split: Literal["train", "val", "test", "all"] = "train"
+    placement: Placement = "farthest"
+    split: Split = "train"
     num_agents: int = Field(default=1, ge=1, le=MAX_AGENTS)
     generator: str = "backtracker"  # several are joined by commas
 
@@ -214,7 +215,7 @@ def check_memory(count: int, sizes: Iterable[Size]) -> None:
         raise GridnavError(f"a suite of this size has at most {most:,} mazes, not {count:,}")
 
 
-def suite(num_examples: int, *, seed: int = 42, **options: Any) -> list[Maze]:
+def suite(num_examples: int, *, seed: int = 42, **options: Unpack[SuiteKeywords]) -> list[Maze]:
     """The first distinct mazes of a seeded stream, dealt round the sizes.
 
     Options are `maze_sizes`, `generator`, `extra_passage_frac`, `placement`, `num_agents`,

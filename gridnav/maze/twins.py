@@ -20,6 +20,7 @@ import numpy as np
 
 from gridnav.errors import GridnavError
 from gridnav.maze.carving import PERFECT_GENERATORS
+from gridnav.maze.keywords import Split
 from gridnav.maze.maze import Maze
 from gridnav.maze.moves import DOWN, LEFT, RIGHT, UP, Position
 from gridnav.maze.rng import below, open_draw, shuffle_front, stream_key
@@ -69,7 +70,7 @@ def twins(
     depth: int,
     tier: str | int = "hard",
     seed: int = 42,
-    split: str = "test",
+    split: Split = "test",
     generator: str = "backtracker",
 ) -> list[Twins]:
     """Make pairs of mazes whose right first move shows only to a search of `depth` tiles.
