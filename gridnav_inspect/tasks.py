@@ -22,10 +22,8 @@ from gridnav_inspect.backend import InspectBackend, to_inspect
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _TWINS_OPTIONS = {"seed", "split", "generator", "moves"}
-_MAZE_OPTIONS = _TWINS_OPTIONS | {
-    *("mazes", "max_turns", "view", "view_radius", "placement", "extra_passage_frac"),
-    *("num_agents", "collisions"),
-}
+# `tier` gives the sizes, and no reward or extra action changes what the runner plays.
+_MAZE_OPTIONS = gridnav.EnvKeywords.__optional_keys__ - {"maze_sizes", "reward", "extra_actions"}
 _PLAYED = "gridnav:episodes"  # the key under which a sample's store holds its episodes' metrics
 
 
