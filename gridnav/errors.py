@@ -1,5 +1,7 @@
 """The errors that gridnav raises on purpose."""
 
+import traceback
+
 
 class GridnavError(ValueError):
     """A mistake that the user can mend. Commands print the message and exit with status 2."""
@@ -18,3 +20,9 @@ class ServiceError(RuntimeError):
 
     def __str__(self) -> str:
         return super().__str__() or "an outage"
+
+
+def describe_crash(error: Exception) -> str:
+    """An exception from the user's code: its type, its message, and where it was raised."""
+    where = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__}: {error} ({where.filename}, line {where.lineno})"

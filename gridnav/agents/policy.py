@@ -2,7 +2,6 @@
 
 import math
 import operator
-import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -12,7 +11,7 @@ from gridnav.agents.usage import Forecast, Journal
 from gridnav.agents.usage import Usage as Usage
 from gridnav.envs.options import Encoding, Setting
 from gridnav.envs.text import TextStyle
-from gridnav.errors import GridnavError, PolicyError, ServiceError
+from gridnav.errors import GridnavError, PolicyError, ServiceError, describe_crash
 
 Kind = Literal["choice", "unusable", "cut_off", "illegal", "give_up"]
 Message = dict[str, Any]
@@ -185,11 +184,7 @@ def guarded(method: Callable[..., _Result], *arguments: Any) -> _Result:
     except (GridnavError, ServiceError):
         raise
     except Exception as error:
-        where = traceback.extract_tb(error.__traceback__)[-1]
-        raise PolicyError(
-            f"the policy raised {type(error).__name__}: {error} "
-            f"({where.filename}, line {where.lineno})"
-        ) from error
+        raise PolicyError(f"the policy raised {describe_crash(error)}") from error
 
 
 def decide(policy: Policy, turns: Sequence[Turn]) -> Sequence[Decision]:

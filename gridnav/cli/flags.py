@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
+
+from gridnav.maze.keywords import Placement, Split
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -49,12 +51,12 @@ generator = click.option(
 seed = click.option("--seed", type=int, help="The seed that picks the mazes.  [default: 42]")
 split = click.option(
     "--split",
-    type=_choice("train", "val", "test", "all"),
+    type=_choice(*get_args(Split)),
     help="Which mazes to play. Develop on val.  [default: test]",
 )
 placement = click.option(
     "--placement",
-    type=_choice("farthest", "corners", "corners-reversed", "random"),
+    type=_choice(*get_args(Placement)),
     help="Where the start and the goal go.  [default: farthest]",
 )
 view = click.option(

@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+from gridnav.cli.flags import flags, num_agents, placement, seed, split
+
 
 @click.command()
 @click.option(
@@ -25,17 +27,7 @@ import click
     "several are drawn at random.  [default: backtracker]",
 )
 @click.option("--extra-passage-frac", type=float, help="Share of walls opened.  [default: 0.15]")
-@click.option("--seed", type=int, help="Seed of the suite.  [default: 42]")
-@click.option(
-    "--placement",
-    type=click.Choice(["farthest", "corners", "corners-reversed", "random"], case_sensitive=False),
-)
-@click.option(
-    "--split",
-    type=click.Choice(["train", "val", "test", "all"], case_sensitive=False),
-    help="[default: test]",
-)
-@click.option("--agents", "num_agents", type=int, help="Agents in each maze.  [default: 1]")
+@flags(seed, placement, split, num_agents)
 @click.option(
     "--twins",
     is_flag=True,
@@ -57,7 +49,7 @@ import click
     help="[default: by the ending of --out, or ascii]",
 )
 @click.option("--out", type=Path, metavar="FILE", help="Save here instead of printing.")
-def generate(out: Path | None, form: str | None, moves: Any, **flags: Any) -> None:
+def generate(out: Path | None, form: str | None, moves: Any, **options: Any) -> None:
     """Print or save mazes, as ASCII, as PNG, or as JSON Lines with the optimal routes.
 
     By default these are the mazes that compare plays. For mazes to train on, pass --split train.
@@ -65,7 +57,7 @@ def generate(out: Path | None, form: str | None, moves: Any, **flags: Any) -> No
     from gridnav.cli.maze_export import choose_mazes, choose_twins, write_mazes
     from gridnav.cli.output import prepare
 
-    given = {name: value for name, value in flags.items() if value not in (None, ())}
+    given = {name: value for name, value in options.items() if value not in (None, ())}
     target = out and prepare(out, inputs=[given.get("mazes")])
     choose = choose_twins if given.pop("twins", False) else choose_mazes
     write_mazes(choose(given), target, form, moves)

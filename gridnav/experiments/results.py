@@ -5,7 +5,6 @@ import html
 import io
 import math
 import statistics
-import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from numbers import Real
@@ -16,7 +15,7 @@ import numpy as np
 from rich.console import Console
 
 from gridnav.config import unknown
-from gridnav.errors import GridnavError
+from gridnav.errors import GridnavError, describe_crash
 from gridnav.evaluation.differences import differences
 from gridnav.evaluation.leaderboard import Leaderboard
 from gridnav.evaluation.run import Run, load_runs
@@ -303,10 +302,8 @@ def _measure(function: Callable[[Trajectory], float], name: str, trajectory: Tra
     try:
         value = function(trajectory)
     except Exception as error:
-        place = traceback.extract_tb(error.__traceback__)[-1]
         raise GridnavError(
-            f"the metric {name} raised {type(error).__name__}: {error} "
-            f"({place.filename}, line {place.lineno}), in {where}"
+            f"the metric {name} raised {describe_crash(error)}, in {where}"
         ) from error
     if not isinstance(value, Real | np.bool_) or not math.isfinite(value):
         raise GridnavError(f"the metric {name} gave {value!r:.80}, not a finite number, in {where}")

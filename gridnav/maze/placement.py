@@ -1,12 +1,15 @@
 """Where the starts and goals of a generated maze go."""
 
+from typing import get_args
+
 import numpy as np
 
 from gridnav.maze.kernel import Array, kernel
+from gridnav.maze.keywords import Placement
 from gridnav.maze.moves import DOWN, LEFT, RIGHT, UP, fill_distances, fill_wall_channels, is_lattice
 from gridnav.maze.rng import below, shuffle_front
 
-PLACEMENTS = ("farthest", "corners", "corners-reversed", "random")
+PLACEMENTS = get_args(Placement)
 _FARTHEST, _CORNERS, _CORNERS_REVERSED, _RANDOM = range(4)
 _NO_PAIR = (-1, -1)
 
