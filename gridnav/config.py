@@ -18,7 +18,16 @@ PRESETS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.
 
 
 class Options(pydantic.BaseModel):
-    """A frozen set of options that refuses unknown keys and explains bad values."""
+    """A base class for validated options, which refuses unknown keys and explains bad values.
+
+    It is a frozen pydantic model. A word from a fixed list is accepted in any letter case.
+
+    Examples:
+        >>> class MyOptions(gridnav.Options):
+        ...     depth: int = 1
+        >>> MyOptions.parse({"depth": "3"}).depth
+        3
+    """
 
     model_config = pydantic.ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
@@ -33,7 +42,18 @@ class Options(pydantic.BaseModel):
 
     @classmethod
     def parse(cls, values: Mapping[str, Any], *, source: str = "") -> Self:
-        """Validate `values`, or raise a GridnavError that names `source` and the first fault."""
+        """Validate a dict of values and return the options.
+
+        Args:
+            values: The options by name.
+            source: Where the values came from, such as a file name. It begins any error message.
+
+        Returns:
+            The validated options.
+
+        Raises:
+            GridnavError: If a key is unknown or missing, or a value is wrong.
+        """
         try:
             return cls.model_validate(values)
         except pydantic.ValidationError as error:
@@ -76,9 +96,23 @@ def unknown(what: str, name: str, known: list[str]) -> str:
 
 
 def read_config(name: str | Path) -> dict[str, Any]:
-    """The contents of a TOML file, or of the shipped preset with that name.
+    """Read a TOML config file, or one of the presets that come with gridnav.
 
-    A file of `mazes` that isn't in the working folder is looked for beside the config.
+    If the config names a file of `mazes` that is not in the working folder, the file is looked for
+    beside the config.
+
+    Args:
+        name: The path of a TOML file, or the name of a preset, such as `compare` or `ppo`.
+
+    Returns:
+        The config's keys and values. They are not validated yet.
+
+    Raises:
+        GridnavError: If there is no such file or preset, or the file is not valid TOML.
+
+    Examples:
+        >>> gridnav.read_config("ppo")["algorithm"]
+        'ppo'
     """
     presets = {path.stem: path for path in sorted(PRESETS.glob("*.toml"))}
     path = Path(name)

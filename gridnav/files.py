@@ -24,7 +24,21 @@ def writing(path: Path) -> Iterator[None]:
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
-    """Replace a file all at once, so that it is never seen half written."""
+    """Write a file in one step, so that a crash never leaves it half written.
+
+    Args:
+        path: The file to create or replace. Its folder must exist.
+        content: Bytes, or text, which is written as UTF-8.
+
+    Raises:
+        GridnavError: If the file cannot be written. Any earlier file is kept.
+
+    Examples:
+        >>> from pathlib import Path
+        >>> gridnav.write_atomically(Path("note.txt"), "done")
+        >>> Path("note.txt").read_text()
+        'done'
+    """
     partial = path.with_name(f".{path.name}.partial")
     with writing(path):
         try:

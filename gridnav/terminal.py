@@ -30,9 +30,19 @@ def write_any_text() -> None:
 
 @contextlib.contextmanager
 def exit_on_error() -> Iterator[None]:
-    """End a command with one message: status 2 for a mistake, 1 for an outage, 130 for Ctrl-C.
+    """Turn gridnav's errors into a one-line message and an exit status, for your own commands.
 
-    If whatever reads its output has stopped, as `head` does, it ends quietly with status 141.
+    The status is 2 for a `GridnavError`, 1 for a `ServiceError`, and 130 for Ctrl-C. It is 141,
+    with no message, if the program that reads the output has stopped, as `head` does.
+
+    Raises:
+        SystemExit: If one of those errors happens inside the `with` block.
+
+    Examples:
+        >>> with gridnav.exit_on_error():
+        ...     policy = gridnav.make_policy("no-such-agent")
+        Traceback (most recent call last):
+        SystemExit: 2
     """
     try:
         yield

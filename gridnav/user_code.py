@@ -20,7 +20,21 @@ def split_target(target: str) -> tuple[str, str]:
 
 
 def import_object(target: str) -> Any:
-    """What `module:name` names, from the working folder or from an installed package."""
+    """Import a function or a class from the working folder or from an installed package.
+
+    Args:
+        target: `module:name`. This is what follows `py:` in an agent spec or a config.
+
+    Returns:
+        The object with that name.
+
+    Raises:
+        GridnavError: If the module cannot be imported, or has no such name.
+
+    Examples:
+        >>> gridnav.import_object("math:sqrt")(9)
+        3.0
+    """
     module, name = split_target(target)
     if not module or not name:
         raise GridnavError(f"name your own code as py:module:name, not py:{target:.80}")
@@ -33,9 +47,24 @@ def import_object(target: str) -> Any:
 
 
 def source_digest(module: str) -> str | None:
-    """A digest of an imported module's code, and of the user's modules that it imports.
+    """Return a hash of a module's code, so that a stored run can notice an edit.
 
-    Comments and layout don't count. It is None for a module that has no source file.
+    The hash also covers the user's other modules that this module imports. Comments and layout do
+    not change it.
+
+    Args:
+        module: The name of a module that is already imported.
+
+    Returns:
+        Sixteen hexadecimal digits, or None if the module has no source file.
+
+    Raises:
+        GridnavError: If a source file cannot be read or parsed.
+
+    Examples:
+        >>> import colorsys
+        >>> len(gridnav.source_digest("colorsys"))
+        16
     """
     file = getattr(sys.modules.get(module), "__file__", None) or ""
     if not file.endswith(".py") or not Path(file).is_file():

@@ -36,16 +36,24 @@ def _named_gridnav(function: _Function) -> _Function:
 @task
 @_named_gridnav
 def maze(tier: str | int | None = None, episodes: int | None = None, **options: Any) -> Task:
-    """Play the mazes of `gridnav compare`. Each is a sample.
+    """Make the Inspect task `gridnav/maze`, in which each maze of `gridnav compare` is a sample.
 
     Args:
         tier: `easy`, `medium`, `hard` (the default), or a size.
         episodes: How many mazes. The default is 200.
-        options: Those of `gridnav.MazeTask`, such as `view`, and those of a strategy, such as
-            `strategy`, `history` and `image`.
+        **options: The options of `gridnav.MazeTask`, such as `view`, and those of a strategy, such
+            as `strategy`, `history` and `image`.
 
-    Example:
+    Returns:
+        The task, for `inspect_ai.eval`.
+
+    Raises:
+        GridnavError: If an option is unknown or wrong.
+
+    Examples:
+        ```sh
         inspect eval gridnav/maze --model ollama/llama3.1 -T tier=easy -T strategy=react1
+        ```
     """
     given = {key: options.pop(key) for key in _MAZE_OPTIONS & options.keys()}
     suite = gridnav.MazeTask(tier, episodes=episodes, **given)
@@ -56,16 +64,24 @@ def maze(tier: str | int | None = None, episodes: int | None = None, **options: 
 @task
 @_named_gridnav
 def twins(tier: str | int = "hard", depth: int = 7, pairs: int = 50, **options: Any) -> Task:
-    """Play the twins of `gridnav probe`, at one depth. Each pair is a sample.
+    """Make the Inspect task `gridnav/twins`, in which each pair of `gridnav probe` is a sample.
 
     Args:
         tier: `easy`, `medium`, `hard`, or a size.
         depth: How many tiles away the moved wall is.
         pairs: How many pairs.
-        options: `seed`, `split`, `generator` and `moves`, and those of a strategy.
+        **options: `seed`, `split`, `generator` and `moves`, and the options of a strategy.
 
-    Example:
+    Returns:
+        The task, for `inspect_ai.eval`.
+
+    Raises:
+        GridnavError: If an option is unknown or wrong, or the size is too small for the depth.
+
+    Examples:
+        ```sh
         inspect eval gridnav/twins --model ollama/llama3.1 -T depth=3 -T image=true
+        ```
     """
     given = {key: options.pop(key) for key in _TWINS_OPTIONS & options.keys()}
     suite = gridnav.TwinsTask(tier, depth=depth, pairs=pairs, **given)

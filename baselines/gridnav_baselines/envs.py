@@ -18,10 +18,21 @@ NewReader = Callable[[], Reader | None]
 
 
 class TeamEnv(MultiAgentEnv):
-    """`gridnav.parallel_env` for RLlib's multi-agent API. The config holds the env's options.
+    """`gridnav.parallel_env` as an RLlib multi-agent env.
 
-    RLlib's own PettingZoo wrapper never ends an episode in which one agent arrives just as the
-    others time out.
+    Use it in place of RLlib's own PettingZoo wrapper. That wrapper never ends an episode in which
+    one agent arrives just as the others run out of turns.
+
+    Args:
+        config: RLlib's `env_config`, which holds the options of `gridnav.parallel_env`.
+
+    Raises:
+        GridnavError: If an option is unknown or wrong.
+
+    Examples:
+        >>> observations, infos = gridnav_baselines.TeamEnv({"num_agents": 2}).reset(seed=0)
+        >>> list(observations)
+        ['agent_0', 'agent_1']
     """
 
     agents: Any
@@ -37,10 +48,28 @@ class TeamEnv(MultiAgentEnv):
         self.action_spaces = dict(self.env.action_spaces)
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
+        """Start an episode on the next maze.
+
+        Args:
+            seed: Restarts the sequence of mazes.
+            options: `{"maze": maze}` plays that maze.
+
+        Returns:
+            The observations and the infos, each by agent.
+        """
         self.agents = list(self.possible_agents)
         return self.env.reset(seed=seed, options=options)
 
     def step(self, action_dict: Any) -> Any:
+        """Move all agents at once.
+
+        Args:
+            action_dict: One action for each agent that is still in the maze.
+
+        Returns:
+            The observations, rewards, terminations, truncations and infos, each by agent. The key
+                `__all__` says whether the whole episode has terminated or was truncated.
+        """
         self.agents = list(self.env.agents)  # RLlib wants those who leave now to be listed
         observations, rewards, terminated, truncated, infos = self.env.step(action_dict)
         timed_out = any(truncated.values())
@@ -49,6 +78,7 @@ class TeamEnv(MultiAgentEnv):
         return observations, rewards, terminated, truncated, infos
 
     def render(self) -> Any:
+        """Draw the maze, as the config's `render_mode` says."""
         return self.env.render()
 
 

@@ -15,10 +15,23 @@ _RETRIES = 5
 
 @contextlib.contextmanager
 def ray_executor(address: str) -> Iterator[Callable[..., Iterator[Any]]]:
-    """An `executor` for `gridnav.evaluate`. Work that dies with its worker is done again.
+    """Connect to a Ray cluster, so that `gridnav.evaluate` can play its episodes there.
+
+    If a worker dies, its episodes are played again.
 
     Args:
-        address: `HOST:PORT`, `ray://HOST:PORT`, `local`, or `auto` for `RAY_ADDRESS` if set.
+        address: `HOST:PORT`, `ray://HOST:PORT`, `local`, or `auto`, which uses `RAY_ADDRESS` if
+            set.
+
+    Yields:
+        The `executor` argument of `gridnav.evaluate`.
+
+    Raises:
+        GridnavError: If the cluster cannot be reached.
+
+    Examples:
+        >>> with gridnav_baselines.ray_executor("local") as executor:  # doctest: +SKIP
+        ...     run = gridnav.evaluate("astar", gridnav.MazeTask("hard"), executor=executor)
     """
     with running_ray(address):
         yield _map

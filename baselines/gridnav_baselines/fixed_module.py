@@ -20,10 +20,26 @@ _PLAYERS_KEPT = 4096
 def policy_module(
     policy: gridnav.Policy | str, env_config: dict[str, Any] | None = None, *, seed: int = 0
 ) -> RLModuleSpec:
-    """The spec of a module that plays `policy`. `env_config` is the one that RLlib's env has.
+    """Wrap any gridnav policy, even a language model, as an RLlib module that is never trained.
 
-    The module is given the tensor, and makes any text from it. Leave it out of
-    `policies_to_train`.
+    Use it as a fixed teammate, and leave it out of RLlib's `policies_to_train`. The module gets the
+    tensor observation, and makes any text from that.
+
+    Args:
+        policy: A `gridnav.Policy` or an agent spec.
+        env_config: The same `env_config` that RLlib's env has.
+        seed: The seed of the policy's random choices.
+
+    Returns:
+        The module's spec, for a `MultiRLModuleSpec`.
+
+    Raises:
+        GridnavError: If the agent spec is wrong.
+
+    Examples:
+        >>> from ray.rllib.core.rl_module import MultiRLModuleSpec
+        >>> teammate = gridnav_baselines.policy_module("astar", {"num_agents": 2})
+        >>> spec = MultiRLModuleSpec(rl_module_specs={"teammate": teammate})
     """
     policy = gridnav.make_policy(policy) if isinstance(policy, str) else policy
     model = {"policy": policy, "env": dict(env_config or {}), "seed": seed, "max_seq_len": 1}

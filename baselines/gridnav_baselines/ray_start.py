@@ -41,10 +41,21 @@ def stay_on_loopback() -> None:
 
 
 def start_ray(address: str | None = None, **options: Any) -> None:
-    """Start Ray on this machine alone, or join the cluster at `address` (or `RAY_ADDRESS`).
+    """Start Ray on this machine, or join a cluster. Call it in place of `ray.init`.
 
-    A local Ray sends nothing outside the machine. Workers get gridnav's env ids. `options` go to
-    `ray.init`. If Ray is already running, this does nothing.
+    A local Ray then sends nothing outside the machine, and every worker knows gridnav's env ids. If
+    Ray is already running, nothing happens.
+
+    Args:
+        address: `HOST:PORT`, `ray://HOST:PORT`, `auto` or `local`. The default is `RAY_ADDRESS` if
+            that is set, and otherwise `local`.
+        **options: More arguments for `ray.init`.
+
+    Raises:
+        GridnavError: If the cluster cannot be reached.
+
+    Examples:
+        >>> gridnav_baselines.start_ray(num_cpus=2)  # doctest: +SKIP
     """
     guard_ray()
     import ray

@@ -25,31 +25,63 @@ class _Rllib(click.Group):
 
 @click.group(cls=_Rllib, context_settings={"help_option_names": ["-h", "--help"]})
 def main() -> None:
-    """gridnav's stand-in for the command that Ray removed."""
+    """Evaluate RLlib checkpoints on gridnav. This replaces the rllib command that Ray removed."""
 
 
 @main.command(context_settings={"max_content_width": 100})
 @click.argument("checkpoint", type=Path, required=False)
-@click.option("--algo", "--run", "-a", "-r", help="Checked against the checkpoint's algorithm.")
-@click.option("--env", "-e", help="A gridnav env id, in place of the checkpoint's sizes.")
-@click.option("--config", "-c", default="{}", help='JSON, as {"env_config": {"maze_sizes": "10"}}.')
 @click.option(
-    "--steps", type=click.IntRange(0), default=10_000, show_default=True, help="0: no limit."
+    "--algo",
+    "--run",
+    "-a",
+    "-r",
+    help="Fail unless the checkpoint was trained with this algorithm.",
 )
 @click.option(
-    "--episodes", type=click.IntRange(0), default=0, show_default=True, help="0: no limit."
+    "--env",
+    "-e",
+    help="A gridnav env id, such as gridnav/Hard-v0.  [default: the sizes used in training]",
 )
-@click.option("--out", type=Path, metavar="FILE", help="Pickle the episodes to this file.")
+@click.option(
+    "--config",
+    "-c",
+    default="{}",
+    help='Env options as JSON, such as {"env_config": {"maze_sizes": "10"}}.',
+)
+@click.option(
+    "--steps",
+    type=click.IntRange(0),
+    default=10_000,
+    show_default=True,
+    help="Stop after this many steps. 0 means no limit.",
+)
+@click.option(
+    "--episodes",
+    type=click.IntRange(0),
+    default=0,
+    show_default=True,
+    help="Stop after this many episodes. 0 means no limit.",
+)
+@click.option(
+    "--out", type=Path, metavar="FILE", help="Save the episodes to this file as a pickle."
+)
 @click.option("--render", is_flag=True, help="Print the maze at each step.")
-@click.option("--save-info", is_flag=True, help="Add each step's info to --out.")
-@click.option("--track-progress", is_flag=True, help="Keep a progress file beside --out.")
-@click.option("--use-shelve", is_flag=True, help="Does nothing.")
-@click.option("--local-mode", is_flag=True, help="Does nothing.")
+@click.option("--save-info", is_flag=True, help="Also save each step's info dict in --out.")
+@click.option(
+    "--track-progress", is_flag=True, help="Count the finished episodes in a file beside --out."
+)
+@click.option("--use-shelve", is_flag=True, help="Has no effect. Old scripts may pass it.")
+@click.option("--local-mode", is_flag=True, help="Has no effect. Old scripts may pass it.")
 def evaluate(checkpoint: Path | None, use_shelve: bool, local_mode: bool, **flags: Any) -> None:
-    """Play CHECKPOINT greedily on unseen mazes, until either limit is reached.
+    """Evaluate a checkpoint on unseen mazes.
 
+    The policy always takes its most likely action, until --steps or --episodes is reached.
     CHECKPOINT is a training run's folder, one checkpoint in it, or a checkpoint that plain RLlib
-    saved. RLlib's own checkpoints run code when opened: use only those that you trust.
+    saved. RLlib's own checkpoints run code when they are opened, so use only those that you trust.
+
+    \b
+    Example:
+      rllib evaluate runs/mine --env gridnav/Hard-v0 --episodes 100
     """
     if checkpoint is None:
         raise click.UsageError("name a CHECKPOINT; `gridnav train ppo` makes one")

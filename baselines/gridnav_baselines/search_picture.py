@@ -16,13 +16,34 @@ _MOST_TILES_WITH_ARROWS = 45  # a side
 
 
 @click.command(context_settings={"show_default": True})
-@click.option("--agent", default="ppo-sparse", metavar="SPEC", help="Or rllib:RUN, of kind latch.")
-@click.option("--tier", default="10", help="A tier or a size.")
-@click.option("--generator", multiple=True, default=["wilson", "scatter"], help="A row each.")
-@click.option("--seed", default=42, help="The first `val` maze of this seed is drawn.")
-@click.option("--out", type=Path, default="search.png", metavar="FILE", help="A PNG file.")
+@click.option(
+    "--agent",
+    default="ppo-sparse",
+    metavar="SPEC",
+    help="An agent whose network is of kind latch: ppo-sparse, or your own as rllib:RUN.",
+)
+@click.option(
+    "--tier", default="10", help="The size of the maze: easy, medium, hard, N or ROWSxCOLS."
+)
+@click.option(
+    "--generator",
+    multiple=True,
+    default=["wilson", "scatter"],
+    help="The algorithm that generates the maze. Each one gets a row of the picture.",
+)
+@click.option(
+    "--seed", default=42, help="The random seed of the maze, which comes from the val split."
+)
+@click.option(
+    "--out", type=Path, default="search.png", metavar="FILE", help="The PNG file to write."
+)
 def show_search(agent: str, tier: str, generator: tuple[str, ...], seed: int, out: Path) -> None:
-    """Draw the network's state after several numbers of iterations, and the moves read from it."""
+    """Draw how a recurrent network's state spreads through a maze, and the moves that it gives.
+
+    \b
+    Example:
+      python baselines/show_search.py --tier 10 --out search.png
+    """
     with gridnav.exit_on_error():
         from matplotlib.figure import Figure
 

@@ -9,20 +9,57 @@ import click
 
 import gridnav
 
+_HELP = """Train a {name} agent with RLlib.
+
+The agent is evaluated on validation mazes as it trains. The run's folder keeps the best and the
+latest checkpoint, a learning curve and TensorBoard logs.
+
+\b
+Examples:
+  gridnav train {algorithm} --out runs/mine
+  gridnav compare --agent rllib:runs/mine --agent astar
+"""
+
 
 def _command(algorithm: str) -> click.Command:
-    @click.command(
-        algorithm, help=f"Train {algorithm.upper()} in RLlib, and keep what is best on val."
-    )
-    @click.option("--config", metavar="FILE", help=f"TOML file or preset.  [default: {algorithm}]")
-    @click.option("--out", type=Path, metavar="DIR", help="The run's folder.  [default: in runs/]")
-    @click.option("--seed", type=int, help="Replaces the config's seed.")
-    @click.option("--steps", type=int, help="Replaces the config's number of env steps.")
-    @click.option("--env-runners", type=int, help="Ray workers that sample.  [default: none]")
-    @click.option("--ray-address", envvar="RAY_ADDRESS", help="Sample on this Ray cluster.")
-    @click.option("--resume", is_flag=True, help="Go on from the last checkpoint.")
+    @click.command(algorithm, help=_HELP.format(name=algorithm.upper(), algorithm=algorithm))
     @click.option(
-        "--allow-test-split", is_flag=True, help="Train on test mazes, and mark the weights so."
+        "--config",
+        metavar="FILE",
+        help=f"A TOML file, or the name of a preset.  [default: {algorithm}]",
+    )
+    @click.option(
+        "--out",
+        type=Path,
+        metavar="DIR",
+        help="The run's folder.  [default: a new folder in runs/]",
+    )
+    @click.option("--seed", type=int, help="The random seed.  [default: the config's]")
+    @click.option(
+        "--steps",
+        type=int,
+        help="How many environment steps to train for.  [default: the config's]",
+    )
+    @click.option(
+        "--env-runners",
+        type=int,
+        help="How many Ray workers collect episodes. With 0, this process does.  "
+        "[default: the config's]",
+    )
+    @click.option(
+        "--ray-address",
+        envvar="RAY_ADDRESS",
+        help="Collect episodes on the Ray cluster at this address.",
+    )
+    @click.option(
+        "--resume",
+        is_flag=True,
+        help="Resume from the latest checkpoint, with the config stored in the run.",
+    )
+    @click.option(
+        "--allow-test-split",
+        is_flag=True,
+        help="Allow training on test mazes. Every table then marks the agent as trained on test.",
     )
     def command(**flags: Any) -> None:
         with gridnav.exit_on_error():

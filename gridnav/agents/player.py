@@ -51,12 +51,31 @@ def present(policy: Policy, setting: Setting, tensor: Array) -> tuple[Any, tuple
 
 
 class Player:
-    """One episode of a policy in a maze env that the caller steps.
+    """Lets a policy play one episode in a maze env that you step yourself.
 
-    `setting` is the env's. So is `max_turns`, which is worked out from the first observation
-    unless given. A policy that can fail to name a move, as an LLM can, needs an env made with
-    `extra_actions=True`, since no move is ever played in a missing one's place. `decisions` holds
-    what it has decided so far.
+    A policy that can fail to name a move, such as a language model, needs an env with
+    `extra_actions=True`. gridnav never plays another move in place of a missing one.
+
+    Args:
+        policy: The policy. It is loaded here.
+        setting: The env's `setting`.
+        max_turns: The episode's turn limit. By default it is found from the first observation.
+        seed: The seed of the policy's random choices.
+
+    Attributes:
+        decisions (list[Decision]): What the policy has decided so far.
+
+    Raises:
+        GridnavError: If the policy cannot play in this setting.
+
+    Examples:
+        >>> env = gridnav.MazeEnv(maze_sizes="easy")
+        >>> player = gridnav.Player(gridnav.make_policy("astar"), env.setting)
+        >>> observation, info = env.reset(seed=0)
+        >>> while not player.is_over(observation):
+        ...     observation, reward, *_ = env.step(player.act(observation))
+        >>> reward
+        1.5
     """
 
     def __init__(
@@ -71,7 +90,17 @@ class Player:
         self._last: tuple[Array, int] | None = None
 
     def act(self, observation: Array) -> int:
-        """The action to give the env, from its tensor observation."""
+        """Ask the policy for its next action.
+
+        Args:
+            observation: The env's tensor observation. It is converted to the policy's encoding.
+
+        Returns:
+            The action to pass to `env.step`.
+
+        Raises:
+            GridnavError: If the decision is not valid, or `max_turns` is needed and was not given.
+        """
         tensor = crop(observation).copy()  # the caller may reuse its array
         if self._last is None:
             self._start(tensor)
@@ -84,7 +113,14 @@ class Player:
         return action
 
     def is_over(self, observation: Array) -> bool:
-        """Whether this is the final observation: on the goal, out of turns, or after giving up."""
+        """Say whether the episode has ended.
+
+        Args:
+            observation: The env's latest observation.
+
+        Returns:
+            True if the agent is on the goal, is out of turns, or has given up.
+        """
         if self._last is None:
             return False
         arrived = locate(observation, AGENT) == locate(observation, GOAL)

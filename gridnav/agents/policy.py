@@ -25,11 +25,21 @@ _WITHOUT_A_CHOICE = get_args(Kind)[1:]
 
 @dataclass(frozen=True, slots=True)
 class Decision:
-    """One of the turn's choices, or the kind of failure that stands in its place.
+    """A policy's answer for one turn: a choice, or the reason why there is none.
 
-    `unusable` and `cut_off` cost the turn, `illegal` also counts as a wall hit, and `give_up`
-    ends the seat's episode without using a turn. `transcript` holds the chat messages that are
-    new this turn, and `note` says why the agent gave up.
+    Attributes:
+        choice: One of the turn's `choices`, or None if `kind` is not `choice`.
+        kind: `choice`, or a failure. `unusable` and `cut_off` use up the turn. `illegal` also
+            counts as a wall hit. `give_up` ends the agent's episode without using a turn.
+        usage: The calls and tokens that the decision took.
+        transcript: The chat messages that are new in this turn.
+        note: Why the agent gave up.
+
+    Examples:
+        >>> gridnav.Decision("UP").kind
+        'choice'
+        >>> gridnav.Decision(kind="give_up", note="no way is left").choice is None
+        True
     """
 
     choice: str | None = None
@@ -41,9 +51,24 @@ class Decision:
 
 @dataclass(frozen=True, kw_only=True)
 class Briefing:
-    """All that a policy is told before an episode. The seed says nothing of the maze.
+    """All that a policy is told before an episode. `Policy.start` receives it.
 
-    `journal` is for a policy that pays for its calls, so that a resumed run repeats none.
+    Attributes:
+        instructions: The rules and the aim, in words.
+        max_turns: The turn limit.
+        seed: A seed for the policy's random choices. It reveals nothing about the maze.
+        setting: What is the same in every episode of the task.
+        journal: The stored replies of a paid model, so that a resumed run repeats no call.
+
+    Examples:
+        >>> import random
+        >>> class Dice(gridnav.Policy):
+        ...     def start(self, briefing):
+        ...         return random.Random(briefing.seed)
+        ...     def act(self, turns):
+        ...         return [gridnav.Decision(turn.memory.choice(turn.choices)) for turn in turns]
+        >>> gridnav.evaluate(Dice(), gridnav.MazeTask("easy", episodes=2)).complete
+        True
     """
 
     instructions: str
@@ -54,7 +79,20 @@ class Briefing:
 
 
 class Turn(NamedTuple):
-    """One seat's turn. `feedback` says in words why its last move failed, or is empty."""
+    """What a policy gets for one agent's turn in one episode.
+
+    Attributes:
+        memory: The object that `Policy.start` returned for this agent and episode.
+        observation: The observation, in the policy's `encoding`.
+        choices: The actions that may be chosen, such as `UP`.
+        feedback: Why the last move failed, in words, or an empty string.
+
+    Examples:
+        >>> turn = gridnav.Turn(memory=None, observation="@.G", choices=("LEFT", "RIGHT"))
+        >>> policy = gridnav.Policy.from_function(lambda text: "RIGHT", encoding="text")
+        >>> policy.act([turn])[0].choice
+        'RIGHT'
+    """
 
     memory: Any
     observation: Any
@@ -63,29 +101,49 @@ class Turn(NamedTuple):
 
 
 class Policy(ABC):
-    """An agent. All that it learns during an episode belongs in that episode's memory."""
+    """The base class of every agent: search, reinforcement learning or language model.
+
+    A subclass must define `act`. One policy plays many episodes at once, so keep what it learns
+    during an episode in the memory that `start` returns, not on the policy.
+
+    Examples:
+        >>> class AlwaysRight(gridnav.Policy):
+        ...     def act(self, turns):
+        ...         return [gridnav.Decision("RIGHT") for turn in turns]
+        >>> maze = gridnav.Maze([[0, 0, 0]], starts=[(0, 0)], goals=[(0, 2)])
+        >>> gridnav.evaluate(AlwaysRight(), gridnav.MazeTask(mazes=[maze])).summary()["score"]
+        1.5
+    """
 
     encoding: Encoding | None = "tensor"
-    """How observations are given to it. With None, it gets none."""
+    """The form of its observations: `tensor`, `text`, `places`, or None for no observation."""
     text_style = TextStyle()
+    """How a maze is written, if the encoding is `text` or `places`."""
     text_form: Callable[[Any, Setting], str] | None = None
-    """A function of a maze's tensor and the setting, which gives the text in place of ours."""
+    """A function of a maze's tensor and the setting, whose text replaces gridnav's own."""
     team_aware = False
-    """Whether it reads the team channels and may STAY. If not, it plays as if it were alone."""
+    """Whether it sees other agents and may choose STAY. If not, it plays as if it were alone."""
     batch_size = 1
     """The most turns that one `act` call takes."""
     concurrency = 1
-    """How many `act` calls run at once by default. With 1, no two ever do."""
+    """How many threads may call `act` at once by default. With 1, calls never overlap."""
     spends_tokens = False
-    """Whether it calls a language model, so that a spent budget must keep it from playing."""
+    """Whether it calls a language model. If so, it stops when the budget is used up."""
     lacks_price = False
-    """Whether it spends tokens of unknown cost, so that a cap on cost can't be kept."""
+    """Whether its tokens have no known price. If so, it cannot play under a cap on cost."""
     needs_gpu = False
     """Whether a cluster should give it a GPU. It is read after `load`."""
     _origin: dict[str, str] | None = None  # the factory that made it, if a `py:` spec named one
 
     def check(self, setting: Setting) -> None:
-        """Raise a GridnavError if it can't play in this setting."""
+        """Refuse a task that the policy cannot play. By default this checks the encoding.
+
+        Args:
+            setting: The task's setting.
+
+        Raises:
+            GridnavError: If the policy cannot play in this setting.
+        """
         if self.encoding is not None and self.encoding not in setting.encodings:
             raise GridnavError(
                 f"it reads {self.encoding} observations, and {setting.game} has only "
@@ -93,64 +151,120 @@ class Policy(ABC):
             )
 
     def legend(self, setting: Setting) -> str:
-        """How to read its `text_form`. The rules say this in place of the key to our picture."""
+        """Explain how to read the policy's own `text_form`.
+
+        Args:
+            setting: The task's setting.
+
+        Returns:
+            Text that replaces the key to gridnav's picture in the instructions.
+        """
         return ""
 
     def load(self) -> None:  # noqa: B027
-        """Get ready to play, if not yet ready. Raise ServiceError if a model can't be had."""
+        """Get ready to play, for example by loading a model. It may be called more than once.
+
+        Raises:
+            ServiceError: If the model is not available at the moment.
+        """
 
     def describe(self) -> dict[str, Any]:
-        """All that affects its play, as JSON, with no secret in it. Called after `load`.
+        """Describe everything that affects the policy's play. It is called after `load`.
 
+        The description is stored, so it must hold no secret. A run resumes only if it is unchanged.
         Some keys have a fixed meaning. `input_price`, `cached_input_price` and `output_price` give
-        the cost, and may change between resumptions. `base_url` is compared by its host and path.
-        `trained_on_test` marks the agent in every table.
+        the cost, and may change. `base_url` is compared by its host and path. `trained_on_test`
+        marks the agent in every table.
+
+        Returns:
+            A dict of JSON values.
         """
         return {"policy": type(self).__name__}
 
     def software_versions(self) -> dict[str, str]:
-        """Versions to store with a run, beside the libraries'. A run resumes under other ones.
+        """Name more software versions to store with a run. A run still resumes if they change.
 
         If a run has two versions of a name that ends in `_rules`, its tables say so.
+
+        Returns:
+            Versions by name.
         """
         return {}
 
     def waiting_note(self) -> str:
-        """A few words for the progress bar while play is held up, as by a rate limit."""
+        """Return a few words for the progress bar while play is delayed, as by a rate limit."""
         return ""
 
     def forecast(self, turn: Turn, turns: tuple[int, int], stored_calls: int) -> Forecast | None:
-        """What an episode could spend, for a dry run, or None if it can't say. It calls nobody.
+        """Estimate what an episode could spend, for a dry run. It must call no model.
 
         Args:
             turn: The episode's first turn.
             turns: The fewest and the most turns that such an episode takes.
-            stored_calls: How many of the episode's calls the journal holds already.
+            stored_calls: How many of the episode's calls the journal already holds.
+
+        Returns:
+            The estimate, or None if the policy cannot make one.
         """
         return None
 
     def start(self, briefing: Briefing) -> Any:
-        """A fresh memory for one seat in one episode."""
+        """Make the memory for one agent in a new episode.
+
+        Args:
+            briefing: The rules, the turn limit and a seed.
+
+        Returns:
+            Any object. Each of that agent's turns carries it as `memory`.
+        """
         return None
 
     @abstractmethod
     def act(self, turns: Sequence[Turn]) -> Sequence[Decision]:
-        """One decision for each turn. Raise ServiceError in an outage."""
+        """Decide a batch of turns, which may come from different episodes.
+
+        Args:
+            turns: At most `batch_size` turns.
+
+        Returns:
+            A list with one decision for each turn, in the same order.
+
+        Raises:
+            ServiceError: In an outage. The episodes are then not scored.
+        """
 
     def finish(self, turn: Turn) -> Sequence[Message] | None:
-        """See the final observation. Any messages returned end the transcript."""
+        """See the final observation of an episode.
+
+        Args:
+            turn: The final turn, which needs no decision.
+
+        Returns:
+            Chat messages to end the transcript with, or None.
+        """
         return None
 
     def close(self) -> None:  # noqa: B027
-        """Release what `load` took."""
+        """Release the resources that `load` took."""
 
     @staticmethod
     def from_function(
         function: Callable[[Any], int | str | Decision], *, encoding: Encoding = "tensor"
     ) -> "Policy":
-        """A policy with no memory, from a function of the observation.
+        """Make a policy with no memory from a function of the observation.
 
-        The function returns a choice, its index, or a Decision.
+        Args:
+            function: Takes an observation, and returns a choice such as `"UP"`, the index of a
+                choice, or a `Decision`.
+            encoding: The form of the observation: `tensor`, `text` or `places`.
+
+        Returns:
+            The policy.
+
+        Examples:
+            >>> policy = gridnav.Policy.from_function(lambda text: "DOWN", encoding="text")
+            >>> gridnav.evaluate(policy, gridnav.MazeTask("easy", episodes=2)).complete
+            True
         """
         return _FunctionPolicy(function, encoding)
 

@@ -36,9 +36,19 @@ _FORM = "an agent is KIND[:TARGET][,key=value]..., such as bfs or openai:MODEL,s
 
 @dataclass(frozen=True)
 class AgentSpec:
-    """A parsed spec. An entry point under `gridnav.agents` turns one into a Policy.
+    """An agent's spec, `KIND[:TARGET][,key=value]...`, split into its parts.
 
-    Typed values stay strings, unless they are JSON that begins with a quote or a bracket.
+    An entry point in the group `gridnav.agents` is a function from an `AgentSpec` to a `Policy`.
+
+    Attributes:
+        kind: The kind of agent, in lower case, such as `astar` or `openai`.
+        target: What follows the colon, such as a model's name or a path.
+        options: The options. A value stays a string, unless it is JSON that begins with a quote or
+            a bracket.
+
+    Examples:
+        >>> gridnav.AgentSpec.parse("openai:my-model,strategy=plan")
+        AgentSpec(kind='openai', target='my-model', options={'strategy': 'plan'})
     """
 
     kind: str
@@ -47,7 +57,18 @@ class AgentSpec:
 
     @classmethod
     def parse(cls, text: str) -> "AgentSpec":
-        """Read a spec. Errors never quote a value, which might be a key typed by mistake."""
+        """Split the text of a spec into its parts.
+
+        Args:
+            text: A spec, such as `lookahead,depth=7`.
+
+        Returns:
+            The parsed spec.
+
+        Raises:
+            GridnavError: If the text is not a spec. The message quotes no value, in case it is a
+                key.
+        """
         if len(text) > MAX_SPEC_CHARACTERS:
             raise GridnavError(f"an agent spec has at most {MAX_SPEC_CHARACTERS:,} characters")
         head, _, rest = text.partition(",")
@@ -91,7 +112,23 @@ def _next_comma(text: str, start: int) -> int:
 
 
 def make_policy(spec: str | AgentSpec, **options: Any) -> Policy:
-    """The policy that a spec names, with `options` added to the spec's own."""
+    """Make the policy that an agent spec names.
+
+    Args:
+        spec: A spec as `--agent` takes it, such as `astar`, `ppo` or `hf:MODEL`.
+        **options: More options, which replace the spec's own. Each kind of agent has different
+            ones.
+
+    Returns:
+        The policy. Call its `close` when you have finished with it.
+
+    Raises:
+        GridnavError: If the kind of agent is unknown, or an option is wrong.
+
+    Examples:
+        >>> gridnav.make_policy("lookahead", depth=7).describe()
+        {'policy': 'lookahead', 'depth': 7}
+    """
     spec = AgentSpec.parse(spec) if isinstance(spec, str) else spec
     spec = AgentSpec(spec.kind, spec.target, {**spec.options, **options})
     if spec.kind == "py":

@@ -10,11 +10,23 @@ PRICES = ("input_price", "cached_input_price", "output_price")
 
 @dataclass(frozen=True, kw_only=True)
 class Usage:
-    """What calls to a model took. `cost` is in the prices' currency, or None without prices.
+    """The calls, tokens, time and cost that a model used. Two usages can be added with `+`.
 
-    `cached_tokens` are part of `input_tokens`, and `reasoning_tokens` part of `output_tokens`.
-    Each is None if no call reported it. `unmetered_calls` counts the calls that reported no tokens
-    at all, and `truncated_prompts` those whose prompt the server cut short.
+    Attributes:
+        calls: How many calls were made.
+        input_tokens: The tokens that the model read.
+        output_tokens: The tokens that the model wrote.
+        latency: The seconds that the calls took.
+        cost: The cost in the currency of the prices, or None without prices.
+        cached_tokens: How many of the input tokens were cached, or None if no call said.
+        reasoning_tokens: How many of the output tokens were reasoning, or None if no call said.
+        unmetered_calls: How many calls reported no token counts.
+        truncated_prompts: How many prompts the server cut short.
+
+    Examples:
+        >>> usage = gridnav.Usage(calls=1, input_tokens=500_000)
+        >>> (usage + usage).priced({"input_price": 2, "output_price": 8}).cost
+        2.0
     """
 
     calls: int = 0
@@ -42,11 +54,14 @@ class Usage:
         return not (self.unmetered_calls or silent)
 
     def priced(self, prices: Mapping[str, Any]) -> "Usage":
-        """The same usage, with its cost at these prices. Without prices, the cost is left as it is.
+        """Work out the cost at given prices.
 
         Args:
             prices: `input_price`, `output_price` and, if cached input is cheaper,
                 `cached_input_price`, each for a million tokens. Other keys are ignored.
+
+        Returns:
+            A copy with its `cost` set. Without prices, the cost is left as it is.
         """
         read, cached_read, written = (prices.get(name) for name in PRICES)
         if not (isinstance(read, int | float) and isinstance(written, int | float)):
@@ -58,44 +73,59 @@ class Usage:
 
 
 class Journal:
-    """The replies that one seat has already paid for in one episode.
+    """The replies that one agent has already paid for in one episode.
 
-    A policy finds its journal in `Briefing.journal`. Before each call to a model it asks `replay`,
-    and after each real call it tells `record`. A run that is resumed then repeats no call. This
-    base class, which a `Player` uses, keeps nothing.
+    A policy finds its journal in `Briefing.journal`. It calls `replay` before each call to a model,
+    and `record` after each real call. A resumed run then repeats no call. This base class, which a
+    `Player` uses, stores nothing.
 
-    Example:
-        if (found := journal.replay(messages)) is None:
-            found = call_my_model(messages)  # the reply's text, and a Usage
-            journal.record(*found)
-        text, usage = found
+    Examples:
+        >>> def ask(journal, messages):
+        ...     if (found := journal.replay(messages)) is None:
+        ...         found = "UP", gridnav.Usage(calls=1)  # call your model here
+        ...         journal.record(*found)
+        ...     return found[0]
+        >>> ask(gridnav.Journal(), [{"role": "user", "content": "Which way?"}])
+        'UP'
     """
 
     def replay(self, request: Any) -> tuple[Any, Usage] | None:
-        """The stored reply to the episode's next call, if that call was made with this request.
+        """Look up the stored reply to the episode's next call.
 
         Args:
             request: All that the model would be sent, as JSON values.
 
+        Returns:
+            The reply and its usage, or None if that call was not yet made with this request.
+
         Raises:
-            ServiceError: If the call would have to be paid for, and a cap is reached.
+            ServiceError: If the call would have to be paid for, and a spending cap is reached.
         """
         return None
 
     def record(self, reply: Any, usage: Usage, *, estimate: Usage | None = None) -> None:
-        """Store the reply to the request that `replay` last failed to find, and charge the caps.
+        """Store the reply to the request that `replay` did not find, and charge it to the budget.
 
         Args:
             reply: The model's answer, as JSON values.
-            usage: What the call took.
-            estimate: What to charge the caps instead, if the server reported no tokens.
+            usage: What the call used.
+            estimate: What to charge instead, if the server reported no tokens.
         """
 
 
 class Forecast(NamedTuple):
-    """The least and the most that an episode could still spend, for a dry run.
+    """The least and the most that an episode could still spend. `Policy.forecast` returns it.
 
-    `request` is the episode's first call as it would be sent, and `note` states any assumption.
+    Attributes:
+        request: The episode's first call, as it would be sent.
+        least: The lowest possible usage.
+        most: The highest possible usage.
+        note: Any assumption behind the estimate.
+
+    Examples:
+        >>> least, most = gridnav.Usage(calls=8), gridnav.Usage(calls=100)
+        >>> gridnav.Forecast({"messages": []}, least, most).most.calls
+        100
     """
 
     request: dict[str, Any]

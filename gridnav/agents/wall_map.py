@@ -9,10 +9,24 @@ from gridnav.maze.moves import OFFSETS, OPPOSITE, Position
 
 
 class WallMap:
-    """All of one episode's observations merged into one, with the unknown taken as open.
+    """An agent's own map, which merges all the observations of one episode.
 
-    `tensor` has the layout of a single agent's observation. A wall is marked from both of its
-    sides, and `VISIBLE` marks each position that was ever in view.
+    A position that was never in view is taken to be open.
+
+    Args:
+        shape: The shape of the observations. Only the height and the width are used.
+        moves: The env's moves, `tile` or `cell`.
+
+    Attributes:
+        tensor (numpy.ndarray): The map, with the channels of a single agent's observation. A wall
+            is marked from both of its sides, and `VISIBLE` marks each position that was ever in
+            view.
+
+    Examples:
+        >>> observation, info = gridnav.MazeEnv(view="local").reset(seed=0)
+        >>> known = gridnav.WallMap(observation.shape, "tile")
+        >>> known.update(observation), known.update(observation)
+        (True, False)
     """
 
     def __init__(self, shape: tuple[int, ...], moves: Moves) -> None:
@@ -22,7 +36,14 @@ class WallMap:
         tensor[0, :, 0] = tensor[-1, :, 1] = tensor[:, 0, 2] = tensor[:, -1, 3] = 1
 
     def update(self, observation: Array) -> bool:
-        """Take in an observation, and say whether it showed a position for the first time."""
+        """Add an observation to the map.
+
+        Args:
+            observation: A tensor observation.
+
+        Returns:
+            Whether the observation showed a position for the first time.
+        """
         return self._take(observation, (0, 0))
 
     def _take(self, part: Array, corner: Position) -> bool:

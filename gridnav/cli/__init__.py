@@ -27,4 +27,11 @@ class _Commands(click.Group):
 )
 @click.version_option(package_name="gridnav")
 def main() -> None:
-    """Compare search, learned-RL and LLM agents on the same mazes."""
+    """Compare search, reinforcement learning (RL) and language model agents on the same mazes.
+
+    \b
+    Examples:
+      gridnav compare --agent astar --agent ppo --out runs/first
+      gridnav watch --agent dfs
+      gridnav compare --help
+    """

@@ -17,29 +17,41 @@ from gridnav.terminal import printable
 @click.command()
 @flags.flags(flags.config, flags.agent, flags.tier, flags.mazes, flags.generator)
 @click.option(
-    "--episodes", type=int, help="Episodes for each tier.  [default: 200, or a whole file]"
+    "--episodes", type=int, help="How many episodes for each tier.  [default: 200, or a whole file]"
 )
 @flags.flags(flags.repeats, flags.seed, flags.split, flags.placement, flags.view, flags.moves)
-@click.option("--task", metavar="maze|twc", help="The game.  [default: maze]")
+@click.option(
+    "--task",
+    metavar="NAME",
+    help="The task: maze, twc (TextWorld Commonsense), or your own as py:module:Class.  "
+    "[default: maze]",
+)
 @flags.flags(flags.num_agents, flags.max_turns)
 @click.option(
     "--probe/--no-probe",
     default=None,
-    help="Also play twins on hard, and show each agent's horizon beside its success.",
+    help="Also measure how far ahead each agent searches on hard mazes, as `gridnav probe` does.",
 )
 @flags.spending_and_output
 def compare(**given: Any) -> None:
-    """Play agents on the same unseen mazes, and print one table.
+    """Evaluate agents on the same unseen mazes.
 
-    CONFIG is a TOML file or the name of a preset. Flags replace what the config sets. With no
-    config and no agent, this plays the default comparison.
+    Prints each agent's success rate and other metrics, with 95% confidence intervals. CONFIG is a
+    TOML file or the name of a preset, and flags replace what it sets. With no config and no agent,
+    the default comparison is played.
 
     \b
-    Search and rules: astar, bfs, dfs, lookahead,depth=N, greedy, wall-follower, random
-    Trained by RL:    ppo-sparse, ppo-conv, dqn-conv, ppo, dqn, ppo-explorer, rllib:PATH
-    Language models:  llm-tuned, hf:MODEL, openai:MODEL,base_url=URL
-    For teams:        cooperative, pibt, ppo-team
-    Your own:         py:module:factory
+    Agents:
+      Search and rules: astar, bfs, dfs, lookahead,depth=N, greedy, wall-follower, random
+      Trained by RL:    ppo-sparse, ppo-conv, dqn-conv, ppo, dqn, ppo-explorer, rllib:PATH
+      Language models:  llm-tuned, hf:MODEL, openai:MODEL,base_url=URL
+      For teams:        cooperative, pibt, ppo-team
+      Your own:         py:module:factory
+
+    \b
+    Examples:
+      gridnav compare --agent astar --agent dfs --tier hard --episodes 50
+      gridnav compare --agent ppo --agent random --out runs/first
     """
     _run("compare", **given)
 
@@ -51,9 +63,10 @@ def compare(**given: Any) -> None:
     "depths",
     type=int,
     multiple=True,
-    help="How many tiles away the moved wall is.  [default: those of 3, 7, 15, 31, 63 that fit]",
+    help="How many tiles away the moved wall is: an odd number, 3 or more. Repeat the flag for "
+    "several.  [default: those of 3, 7, 15, 31, 63 that fit the size]",
 )
-@click.option("--pairs", type=int, help="Pairs of twins for each depth.  [default: 50]")
+@click.option("--pairs", type=int, help="How many pairs of twins for each depth.  [default: 50]")
 @flags.flags(flags.generator, flags.repeats, flags.seed, flags.split, flags.moves)
 @click.option(
     "--view", hidden=True, callback=lambda _, __, view: _refuse_local(view), expose_value=False
@@ -62,30 +75,48 @@ def compare(**given: Any) -> None:
 def probe(**given: Any) -> None:
     """Measure how far ahead each agent searches.
 
-    Twins are two mazes that differ by one moved wall, and need different first moves. Only an agent
-    that has looked as far as that wall gets both right. Its horizon is the greatest depth at which
-    it does so in half of the pairs. Each maze costs one decision. The default tier is hard.
+    Agents play twins: two mazes that differ by one moved wall and need different first moves. Only
+    an agent that has searched as far as that wall gets both moves right. The depth is the distance
+    to that wall. An agent's horizon is the greatest depth up to which it gets at least half of the
+    pairs right.
+
+    Each maze takes one decision. The default tier is hard. CONFIG is a TOML file or the name of a
+    preset, and flags replace what it sets.
+
+    \b
+    Example:
+      gridnav probe --agent astar --agent lookahead,depth=7 --agent greedy
     """
     _run("probe", **given)
 
 
 @click.command()
 @flags.flags(flags.config, flags.agent)
-@click.option("--episodes", type=int, help="Episodes for each size.  [default: 20]")
+@click.option("--episodes", type=int, help="How many episodes for each size.  [default: 20]")
 @click.option(
     "--metric",
     type=click.Choice(["optimal", "reached_goal"], case_sensitive=False),
-    help="What counts as a pass.  [default: optimal, or reached_goal in the local view]",
+    help="What counts as success: reaching the goal by a shortest route (optimal), or by any "
+    "route.  [default: optimal, or reached_goal in the local view]",
 )
-@click.option("--max-size", type=int, help="Climb no higher than this size.  [default: 128]")
+@click.option(
+    "--max-size", type=int, help="The largest size to play, in cells a side.  [default: 128]"
+)
 @flags.flags(flags.generator, flags.seed, flags.split, flags.placement, flags.view, flags.moves)
 @flags.spending_and_output
 def ladder(**given: Any) -> None:
     """Find the size of maze at which each agent fails.
 
-    An agent plays mazes of 3, 4, 6, 8, 12 and so on up to 128 cells a side, and stops after two
-    sizes in a row below 0.5. Its half size is where it falls through 0.5. The default generator is
-    wilson.
+    Each agent plays mazes of 3, 4, 6, 8, 12 and so on, up to 128 cells a side. It stops after two
+    sizes in a row with a success rate below 0.5. Its half size is the size at which the rate falls
+    below 0.5.
+
+    The default generator is wilson. CONFIG is a TOML file or the name of a preset, and flags
+    replace what it sets.
+
+    \b
+    Example:
+      gridnav ladder --agent dfs --agent lookahead,depth=8 --max-size 32
     """
     _run("ladder", **given)
 

@@ -32,73 +32,101 @@ agent = click.option(
     "agents",
     multiple=True,
     metavar="SPEC",
-    help="An agent, as KIND[:TARGET][,key=value]... Repeat it for several.",
+    help="An agent to evaluate, written KIND[:TARGET][,key=value]... Repeat the flag for several.",
 )
 tier = click.option(
     "--tier",
     "tiers",
     multiple=True,
     metavar="TIER",
-    help="A size of maze: easy, medium, hard, N or ROWSxCOLS. Repeat it for several.",
+    help="The size of the mazes in cells: easy (3x3), medium (4x4), hard (6x6), N or ROWSxCOLS. "
+    "Repeat the flag for several.",
 )
-mazes = click.option("--mazes", multiple=True, metavar="FILE", help="Play the mazes in this file.")
+mazes = click.option(
+    "--mazes",
+    multiple=True,
+    metavar="FILE",
+    help="Play the mazes in this file instead of generated ones.",
+)
 generator = click.option(
     "--generator",
     multiple=True,
     metavar="NAME",
-    help="The kind of maze: backtracker, wilson, prim, rooms, scatter or py:module:function.",
+    help="The algorithm that generates the mazes: backtracker, wilson, prim, rooms, scatter or "
+    "py:module:function. Repeat the flag for several.",
 )
-seed = click.option("--seed", type=int, help="The seed that picks the mazes.  [default: 42]")
+seed = click.option("--seed", type=int, help="The random seed of the mazes.  [default: 42]")
 split = click.option(
     "--split",
     type=_choice(*get_args(Split)),
-    help="Which mazes to play. Develop on val.  [default: test]",
+    help="The data split that the mazes come from. Use val while you develop, and test for final "
+    "results.  [default: test]",
 )
 placement = click.option(
     "--placement",
     type=_choice(*get_args(Placement)),
-    help="Where the start and the goal go.  [default: farthest]",
+    help="Where the start and the goal are placed.  [default: farthest]",
 )
 view = click.option(
     "--view",
     type=_choice("full", "local"),
-    help="See the whole maze, or only the walls nearby.  [default: full]",
+    help="Whether the agent sees the whole maze, or only the walls next to it.  [default: full]",
 )
 moves = click.option(
     "--moves",
     type=_choice("tile", "cell"),
-    help="Move one character of the picture, or one cell.  [default: tile]",
+    help="How far a move goes: one tile (a character of the maze's picture), or one cell (two "
+    "tiles).  [default: tile]",
 )
-max_turns = click.option("--max-turns", type=int, help="The turn limit.  [default: 100 up to 6x6]")
+max_turns = click.option(
+    "--max-turns",
+    type=int,
+    help="The most turns in an episode.  [default: 100, and more for mazes larger than 6x6]",
+)
 num_agents = click.option(
-    "--agents", "num_agents", type=int, help="Agents in each maze.  [default: 1]"
+    "--num-agents",
+    "--agents",
+    "num_agents",
+    type=int,
+    help="How many agents share each maze.  [default: 1]",
 )
 repeats = click.option(
-    "--repeats", type=int, help="Play each maze this many times, for pass@k.  [default: 1]"
+    "--repeats", type=int, help="Play each maze this many times, and report pass@k.  [default: 1]"
 )
 
 live = flags(
     *(config, tier, mazes, generator),
-    click.option("--episodes", type=int, help="Episodes for each tier or file."),
+    click.option("--episodes", type=int, help="How many episodes for each tier or file."),
     *(seed, split, placement, view, moves, max_turns),
 )
 spending_and_output = flags(
-    click.option("--concurrency", type=int, help="How many episodes are in play at once."),
+    click.option("--concurrency", type=int, help="How many episodes are played at once."),
     click.option(
-        "--max-tokens-total", type=int, help="Stop once this command has used this many tokens."
-    ),
-    click.option("--max-cost", type=float, help="Stop once this command has cost this much."),
-    click.option(
-        "--dry-run", is_flag=True, help="Call no model. Print the first prompt and the likely cost."
+        "--max-tokens-total",
+        type=int,
+        help="Stop calling models after this many input and output tokens.",
     ),
     click.option(
-        "--ray-address", envvar="RAY_ADDRESS", help="Play the episodes on this Ray cluster."
+        "--max-cost",
+        type=float,
+        help="Stop calling models at this cost. Each model needs input_price and output_price "
+        "in its spec.",
+    ),
+    click.option(
+        "--dry-run",
+        is_flag=True,
+        help="Print the first prompt and an estimate of the cost, and call no model.",
+    ),
+    click.option(
+        "--ray-address",
+        envvar="RAY_ADDRESS",
+        help="Play the episodes on the Ray cluster at this address.",
     ),
     click.option(
         "--out",
         type=Path,
         metavar="DIR",
-        help="Store the runs and a report here. The same command then resumes.",
+        help="Store the episodes and a report in this folder. Run the command again to resume.",
     ),
     click.option("--json", "as_json", is_flag=True, help="Print JSON rows instead of tables."),
 )

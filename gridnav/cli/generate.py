@@ -17,42 +17,59 @@ from gridnav.cli.flags import flags, num_agents, placement, seed, split
     "--tier",
     multiple=True,
     metavar="SIZES",
-    help="easy, medium, hard, N or RxC; several with commas.  [default: hard]",
+    help="The size of the mazes in cells: easy (3x3), medium (4x4), hard (6x6), N or ROWSxCOLS. "
+    "Separate several with commas.  [default: hard]",
 )
 @click.option(
     "--generator",
     multiple=True,
     metavar="NAME",
-    help="backtracker, wilson, prim, rooms, scatter or py:module:function; "
-    "several are drawn at random.  [default: backtracker]",
+    help="The algorithm that generates the mazes: backtracker, wilson, prim, rooms, scatter or "
+    "py:module:function. With several, one is drawn for each maze.  [default: backtracker]",
 )
-@click.option("--extra-passage-frac", type=float, help="Share of walls opened.  [default: 0.15]")
+@click.option(
+    "--extra-passage-frac",
+    type=float,
+    help="The share of inner walls that are opened to make loops.  [default: 0.15]",
+)
 @flags(seed, placement, split, num_agents)
 @click.option(
     "--twins",
     is_flag=True,
     default=None,
-    help="Write the pairs that probe plays; --num-examples counts pairs.",
+    help="Write the pairs of mazes that `gridnav probe` plays. --num-examples then counts pairs.",
 )
-@click.option("--depth", type=int, help="The depth of the twins, in tiles: 3, 5, 7 and so on.")
-@click.option("--mazes", metavar="FILE", help="Convert the mazes in a file instead.")
+@click.option(
+    "--depth",
+    type=int,
+    help="With --twins, how many tiles away the moved wall is: 3, 5, 7 and so on.",
+)
+@click.option(
+    "--mazes", metavar="FILE", help="Convert the mazes in this file instead of generating any."
+)
 @click.option(
     "--moves",
     type=click.Choice(["tile", "cell"], case_sensitive=False),
     default="tile",
-    help="The moves of the routes in JSON Lines.",
+    help="Whether the routes in JSON Lines move by tiles or by cells.  [default: tile]",
 )
 @click.option(
     "--format",
     "form",
     type=click.Choice(["ascii", "jsonl", "png"], case_sensitive=False),
-    help="[default: by the ending of --out, or ascii]",
+    help="The output format.  [default: from the extension of --out, or ascii]",
 )
-@click.option("--out", type=Path, metavar="FILE", help="Save here instead of printing.")
+@click.option("--out", type=Path, metavar="FILE", help="Save to this file instead of printing.")
 def generate(out: Path | None, form: str | None, moves: Any, **options: Any) -> None:
-    """Print or save mazes, as ASCII, as PNG, or as JSON Lines with the optimal routes.
+    """Print mazes, or save them to a file.
 
-    By default these are the mazes that compare plays. For mazes to train on, pass --split train.
+    The formats are ASCII, PNG, and JSON Lines, which also holds the shortest routes. By default you
+    get the test mazes that `gridnav compare` plays. For mazes to train on, pass --split train.
+
+    \b
+    Examples:
+      gridnav generate --tier easy
+      gridnav generate --num-examples 1000 --split train --out train.jsonl
     """
     from gridnav.cli.maze_export import choose_mazes, choose_twins, write_mazes
     from gridnav.cli.output import prepare

@@ -16,4 +16,9 @@ class _Trainers(click.Group):
 
 @click.group(cls=_Trainers)
 def train() -> None:
-    """Train an agent."""
+    """Train an RL agent, or fine-tune a language model.
+
+    \b
+    Example:
+      gridnav train ppo --out runs/mine
+    """

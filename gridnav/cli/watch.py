@@ -14,7 +14,7 @@ from gridnav.cli.flags import live, num_agents
     "agents",
     multiple=True,
     metavar="SPEC",
-    help="Any agent that compare takes.  [default: bfs]",
+    help="An agent to watch, as in `gridnav compare`.  [default: bfs]",
 )
 @live
 @num_agents
@@ -23,14 +23,19 @@ from gridnav.cli.flags import live, num_agents
     type=click.FloatRange(0, 60),
     default=0.125,
     show_default=True,
-    help="Seconds for which each turn is shown.",
+    help="How many seconds each turn is shown.",
 )
-@click.option("--gif", type=Path, metavar="FILE", help="Also save what is played as a GIF.")
+@click.option("--gif", type=Path, metavar="FILE", help="Also save the episodes as an animated GIF.")
 def watch(config: str | None, delay: float, gif: Path | None, **flags: Any) -> None:
-    """Watch an agent play, with an LLM's replies beside the maze.
+    """Watch an agent play in the terminal.
 
-    Shows one hard maze unless told otherwise. CONFIG is a comparison's TOML file or preset, and
-    flags replace what it sets. Several agents, tiers or files are shown one after another.
+    By default you see one hard maze. A language model's replies appear beside the maze. Several
+    agents, tiers or files are shown one after another. CONFIG is a TOML file or the name of a
+    preset, and flags replace what it sets.
+
+    \b
+    Example:
+      gridnav watch --agent dfs --view local --gif dfs.gif
     """
     from gridnav.cli.episode_viewer import run_watch
 

@@ -42,10 +42,24 @@ REWARDS = {
 
 @dataclass(frozen=True, kw_only=True)
 class Setting:
-    """What a policy may know of a task before it plays. It is the same for every episode.
+    """What a policy may know about a task before it plays. It is the same for every episode.
 
-    All but `game` and `encodings` describe mazes. `shapes` holds each observation's height and
-    width, and `turn_limits` pairs each maze's own with its turn limit.
+    A task that is not a maze sets only `game`, `encodings` and perhaps `num_agents`.
+
+    Attributes:
+        game: The name of the game.
+        encodings: The forms in which the task can give observations.
+        view: `full` or `local`.
+        view_radius: How many positions the local view reaches.
+        moves: `tile` or `cell`.
+        num_agents: How many agents play in each episode.
+        collisions: `block` if agents block each other, or `none`.
+        shapes: The height and width of each observation that can occur.
+        turn_limits: Pairs of a maze's height and width, and the turn limit of such a maze.
+
+    Examples:
+        >>> gridnav.MazeTask("easy", episodes=1).setting.shapes
+        frozenset({(7, 7)})
     """
 
     game: str = "maze"

@@ -50,13 +50,30 @@ class Seeding:
 
 
 class MazeEnv(OneGame, gymnasium.Env[Array, int]):
-    """One agent finds its way through a new maze in each episode.
+    """The Gymnasium env, in which one agent crosses a new maze in each episode.
 
-    Actions: 0 to 3 are UP, DOWN, LEFT and RIGHT. A move into a wall costs a turn.
-    Observations: uint8 (height, width, 8): four wall channels, then agent, goal, start, visible.
-    Rewards: by default, the episode's score on reaching the goal.
-    End: the goal terminates, and `max_turns` truncates.
-    Arguments: see docs/environment.md. `reset(options={"maze": maze})` plays a given maze.
+    `gymnasium.make` builds it for the ids `gridnav/Easy-v0`, `Medium-v0`, `Hard-v0` and `Maze-v0`.
+    Build it directly to have an editor complete and check the options.
+
+    - **Actions:** 0 to 3 are UP, DOWN, LEFT and RIGHT. A move into a wall uses up the turn.
+    - **Observations:** a uint8 array of shape (height, width, 8). `Channel` names the channels.
+    - **Rewards:** by default, the episode's score on reaching the goal, and 0 before.
+    - **Episode end:** reaching the goal terminates it, and `max_turns` truncates it.
+
+    Args:
+        render_mode: `ansi`, `rgb_array`, `human` or None.
+        **options: The options that `EnvKeywords` explains. The default split is `train`.
+
+    Raises:
+        GridnavError: If an option is unknown or wrong.
+
+    Examples:
+        >>> env = gridnav.MazeEnv(maze_sizes="easy")
+        >>> observation, info = env.reset(seed=0)
+        >>> for action in env.maze.route():
+        ...     observation, reward, terminated, truncated, info = env.step(action)
+        >>> reward, terminated
+        (1.5, True)
     """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
@@ -74,6 +91,19 @@ class MazeEnv(OneGame, gymnasium.Env[Array, int]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
+        """Start an episode on the next maze.
+
+        Args:
+            seed: Restarts the sequence of mazes.
+            options: `{"maze": maze}` plays that maze.
+
+        Returns:
+            observation: The first observation.
+            info: `action_mask` and `optimal_steps`.
+
+        Raises:
+            GridnavError: If the given maze does not fit the env.
+        """
         super().reset(seed=seed)
         self._ended = True
         if (seed := self._seeding.seed(self)) is not None:
@@ -84,6 +114,22 @@ class MazeEnv(OneGame, gymnasium.Env[Array, int]):
         return self._show(*self._world.observe())
 
     def step(self, action: int) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        """Play one turn.
+
+        Args:
+            action: The number of a move.
+
+        Returns:
+            observation: The new observation.
+            reward: This turn's reward.
+            terminated: Whether the agent reached the goal or gave up.
+            truncated: Whether the turns ran out.
+            info: `action_mask`, `optimal_steps` and, when the episode ends, its scores.
+
+        Raises:
+            GridnavError: If the action is not in the action space.
+            gymnasium.error.ResetNeeded: If no episode is in progress.
+        """
         if self._ended:
             raise gymnasium.error.ResetNeeded("no episode is under way; call reset() first")
         world = self._world
@@ -103,4 +149,5 @@ class MazeEnv(OneGame, gymnasium.Env[Array, int]):
         return observations[0, 0], info
 
     def render(self) -> Any:
+        """Draw the maze: return text or pixels, or print the text, as `render_mode` says."""
         return self._world.render(self.render_mode)

@@ -30,16 +30,28 @@ class _Text(str):
 
 
 class MazeParallelEnv(OneGame, ParallelEnv[str, Any, Any]):
-    """Several agents cross one maze at once, each to its own goal.
+    """The PettingZoo env, in which several agents cross one maze at once, each to its own goal.
 
-    Actions: 0 to 4 are UP, DOWN, LEFT, RIGHT and STAY. A wall hit or a collision costs the turn.
-    Observations: uint8 (height, width, 11): a single agent's channels, then the other agents,
-        their goals, and the agent's own rank. With `text`, the text made from that.
-        With more than 255 agents it is uint16.
-    Rewards: by default, each agent's own score on reaching its goal.
-    End: its goal terminates an agent, which leaves; `max_turns` truncates all who are left.
-    Arguments: see docs/teams.md. `text` is True or a TextStyle. With `end_together`, an agent that
-        has left the maze stays in `agents` to the end, as a vector env needs.
+    - **Actions:** 0 to 4 are UP, DOWN, LEFT, RIGHT and STAY. A wall or a collision uses up the
+      turn.
+    - **Observations:** a uint8 array of shape (height, width, 11), or uint16 with more than 255
+      agents. `Channel` names the channels.
+    - **Rewards:** by default, each agent's own score on reaching its goal.
+    - **Episode end:** an agent terminates and leaves at its goal. `max_turns` truncates the others.
+
+    Args:
+        text: True, or a `TextStyle`, gives text observations.
+        end_together: Keep an agent that has left the maze in `agents` until the episode ends, as
+            a vector env needs.
+        render_mode: `ansi`, `rgb_array`, `human` or None.
+        **options: The options that `EnvKeywords` explains. The default is four agents on `hard`.
+
+    Raises:
+        GridnavError: If an option is unknown or wrong.
+
+    Examples:
+        >>> gridnav.MazeParallelEnv(num_agents=2).possible_agents
+        ['agent_0', 'agent_1']
     """
 
     metadata = {  # noqa: RUF012
@@ -76,14 +88,34 @@ class MazeParallelEnv(OneGame, ParallelEnv[str, Any, Any]):
         self._optimal_steps: list[int] = []
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
+        """Return an agent's observation space.
+
+        Args:
+            agent: A name such as `agent_0`.
+        """
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> spaces.Space[Any]:
+        """Return an agent's action space.
+
+        Args:
+            agent: A name such as `agent_0`.
+        """
         return self.action_spaces[agent]
 
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Any], Infos]:
+        """Start an episode on the next maze.
+
+        Args:
+            seed: Restarts the sequence of mazes.
+            options: `{"maze": maze}` plays that maze.
+
+        Returns:
+            observations: Each agent's first observation.
+            infos: Each agent's `action_mask` and `optimal_steps`.
+        """
         self.agents = []
         if seed is not None:
             self._world.seed(0, seed)
@@ -95,6 +127,22 @@ class MazeParallelEnv(OneGame, ParallelEnv[str, Any, Any]):
     def step(
         self, actions: Mapping[str, int]
     ) -> tuple[dict[str, Any], dict[str, float], dict[str, bool], dict[str, bool], Infos]:
+        """Move all agents at once.
+
+        Args:
+            actions: One action for each name in `agents`.
+
+        Returns:
+            observations: Each agent's new observation.
+            rewards: Each agent's reward.
+            terminations: Whether each agent reached its goal or gave up.
+            truncations: Whether each agent ran out of turns.
+            infos: As for `reset`, and the scores of an agent whose episode has ended.
+
+        Raises:
+            GridnavError: If an action is wrong, missing, or for an agent that has left.
+            gymnasium.error.ResetNeeded: If no episode is in progress.
+        """
         world, seats, agents = self._world, self._seats, self.agents
         if not agents:
             raise gymnasium.error.ResetNeeded("no episode is under way; call reset() first")
@@ -148,7 +196,7 @@ class MazeParallelEnv(OneGame, ParallelEnv[str, Any, Any]):
         return observations, infos
 
     def state(self) -> Array:
-        """The whole game, whatever the view: four wall channels, then agents and goals by rank."""
+        """Return the whole game in any view: four wall channels, then agents and goals by rank."""
         state = np.zeros(self.state_space.shape, self._world.dtype)
         state[..., :4] = self._world.state.scenery[0, ..., :4]
         by_position = state.reshape(-1, state.shape[2])
@@ -158,6 +206,7 @@ class MazeParallelEnv(OneGame, ParallelEnv[str, Any, Any]):
         return state
 
     def render(self) -> Any:
+        """Draw the maze: return text or pixels, or print the text, as `render_mode` says."""
         return self._world.render(self.render_mode)
 
 
@@ -178,10 +227,48 @@ class _TakingTurns(parallel_to_aec_wrapper[str, Any, Any]):
 
 
 def parallel_env(**options: Unpack[TeamEnvKeywords]) -> MazeParallelEnv:
-    """The multi-agent maze, with PettingZoo's parallel API. By default, four agents on hard."""
+    """Make the multi-agent maze with PettingZoo's parallel API.
+
+    Args:
+        **options: The arguments of `MazeParallelEnv`, such as `num_agents`, `maze_sizes` and
+            `text`.
+
+    Returns:
+        The env. By default it has four agents on `hard`.
+
+    Raises:
+        GridnavError: If an option is unknown or wrong.
+
+    Examples:
+        >>> env = gridnav.parallel_env(num_agents=2)
+        >>> observations, infos = env.reset(seed=0)
+        >>> observations, rewards, *_ = env.step({agent: 0 for agent in env.agents})
+        >>> observations["agent_0"].shape
+        (13, 13, 11)
+    """
     return MazeParallelEnv(**options)
 
 
 def aec_env(**options: Unpack[TeamEnvKeywords]) -> AECEnv[str, Any, Any]:
-    """The same game with PettingZoo's turn-taking API: the moves happen once all have chosen."""
+    """Make the multi-agent maze with PettingZoo's turn-taking (AEC) API.
+
+    The agents choose one after another, and all move once the last agent has chosen.
+
+    Args:
+        **options: The arguments of `MazeParallelEnv`, such as `num_agents`, `maze_sizes` and
+            `text`.
+
+    Returns:
+        The env. By default it has four agents on `hard`.
+
+    Raises:
+        GridnavError: If an option is unknown or wrong.
+
+    Examples:
+        >>> env = gridnav.aec_env(num_agents=2)
+        >>> env.reset(seed=0)
+        >>> env.step(0)
+        >>> env.agent_selection
+        'agent_1'
+    """
     return OrderEnforcingWrapper(_TakingTurns(MazeParallelEnv(**options)))

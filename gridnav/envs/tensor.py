@@ -11,10 +11,27 @@ from gridnav.maze.moves import Position
 
 
 class Channel(IntEnum):
-    """The last axis of a tensor observation. The first four say whether that move is blocked.
+    """The names of the channels, which are the last axis of a tensor observation.
 
-    The last three are a team's. They hold ranks, counted from 1: of another agent where it
-    stands, of another agent on its goal, and the agent's own where it stands.
+    Only a multi-agent env has the last three. They hold ranks: agents' numbers, counted from 1.
+
+    Attributes:
+        UP: 1 where a move up is blocked.
+        DOWN: 1 where a move down is blocked.
+        LEFT: 1 where a move left is blocked.
+        RIGHT: 1 where a move right is blocked.
+        AGENT: 1 at the agent's position.
+        GOAL: 1 at the agent's goal.
+        START: 1 at the agent's start.
+        VISIBLE: 1 at each position that is in view.
+        OTHERS: Each other agent's rank, at its position.
+        OTHER_GOALS: Each other agent's rank, at its goal.
+        RANK: The agent's own rank, at its position.
+
+    Examples:
+        >>> observation, info = gridnav.MazeEnv().reset(seed=0)
+        >>> int(observation[..., gridnav.Channel.GOAL].sum())
+        1
     """
 
     UP, DOWN, LEFT, RIGHT = moves.UP, moves.DOWN, moves.LEFT, moves.RIGHT

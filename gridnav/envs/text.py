@@ -36,10 +36,16 @@ _WALL, _FLOOR, _UNSEEN = map(ord, "#." + UNSEEN)
 
 @dataclass(frozen=True, kw_only=True)
 class TextStyle:
-    """How a maze is put into words.
+    """How a maze is written as text for a language model.
 
-    `spaced` puts a space between tiles, which makes each a token. `neighbours` lists each
-    position's open neighbours in place of the picture. `origin` numbers the first row and column.
+    Attributes:
+        spaced: Put a space between tiles, so that each tile is one token.
+        neighbours: List each position's open neighbours in place of the picture.
+        origin: The number of the first row and the first column.
+
+    Examples:
+        >>> gridnav.TextStyle(origin=1).number((0, 2))
+        (1, 3)
     """
 
     spaced: bool = False
@@ -47,11 +53,27 @@ class TextStyle:
     origin: int = 0
 
     def number(self, position: Position) -> Position:
-        """A position as this style numbers it."""
+        """Convert a position to this style's numbering.
+
+        Args:
+            position: (row, column), counted from 0.
+
+        Returns:
+            The position, counted from `origin`.
+        """
         return position[0] + self.origin, position[1] + self.origin
 
     def picture_and_words(self, tensor: Array, moves: Moves) -> tuple[str, str]:
-        """An observation's picture, even in a view that is told in words, and the text below it."""
+        """Split an observation into its ASCII picture and the sentences below the picture.
+
+        Args:
+            tensor: A tensor observation.
+            moves: The env's moves, `tile` or `cell`.
+
+        Returns:
+            picture: The picture, even for a view that is usually described in words.
+            words: Where the agent is, and where any other agents are.
+        """
         tensor = crop(tensor)
         here = f"You are at {self.number(locate(tensor, AGENT))}."
         return draw(tensor, moves, self), "\n".join([here, *_company(tensor, self, drawn=True)])
@@ -59,9 +81,22 @@ class TextStyle:
 
 @dataclass(frozen=True, kw_only=True)
 class Places:
-    """An observation as coordinates, numbered by the policy's text style, with its text.
+    """An observation as coordinates and text. A policy gets it if its `encoding` is `places`.
 
-    `destinations` says where each of the four moves would lead, and `open` which aren't blocked.
+    Positions are (row, column), numbered by the policy's text style.
+
+    Attributes:
+        text: The text observation.
+        position: Where the agent is.
+        goal: Where its goal is.
+        destinations: Where each of the four moves would lead, ignoring walls.
+        open: The moves that no wall blocks.
+
+    Examples:
+        >>> policy = gridnav.Policy.from_function(lambda places: places.open[0], encoding="places")
+        >>> run = gridnav.evaluate(policy, gridnav.MazeTask("easy", episodes=2))
+        >>> run.summary()["invalid_move_rate"]
+        0.0
     """
 
     text: str

@@ -28,11 +28,25 @@ _SCORE_MASKS = tuple(f"_{name}" for name in SCORES)
 
 
 class MazeVectorEnv(VectorEnv[Array, Array, Array]):
-    """Many `MazeEnv`s stepped in one compiled call, with Gymnasium's next-step autoreset.
+    """Many `MazeEnv`s stepped in one compiled call. `gymnasium.make_vec` builds it.
 
-    Env i of `reset(seed=s)` plays what a single env plays from seed s + i. `threads` shares the
-    envs among that many threads, or as many as there are cores, and changes no result.
-    `max_episode_steps` truncates episodes as Gymnasium's `TimeLimit` does.
+    An env resets on the step after its episode ends, which is Gymnasium's next-step autoreset.
+
+    Args:
+        num_envs: How many envs.
+        threads: How many threads share the envs, up to the number of cores. It changes no result.
+        max_episode_steps: Truncates episodes as Gymnasium's `TimeLimit` does.
+        render_mode: `ansi`, `rgb_array`, `human` or None.
+        **options: The options that `EnvKeywords` explains.
+
+    Raises:
+        GridnavError: If an option is unknown or wrong, or the observations would be too large.
+
+    Examples:
+        >>> envs = gridnav.MazeVectorEnv(16, maze_sizes="easy")
+        >>> observations, info = envs.reset(seed=0)
+        >>> observations.shape
+        (16, 7, 7, 8)
     """
 
     metadata = {  # noqa: RUF012
@@ -76,7 +90,7 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
 
     @functools.cached_property
     def observation_space(self) -> spaces.Space[Array]:  # type: ignore[override]
-        """Made on first use, since its bounds take four times the memory of the observations."""
+        """The batched space. It is made on first use, since its bounds take much memory."""
         return batch_space(self.single_observation_space, self.num_envs)
 
     def reset(
@@ -85,6 +99,19 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[Array, dict[str, Any]]:
+        """Start an episode in every env.
+
+        Args:
+            seed: One seed for each env, or a number s, which gives env i the seed s + i.
+            options: `reset_mask` chooses the envs to reset, and `maze` gives them a maze to play.
+
+        Returns:
+            observations: The first observation of each env.
+            info: `action_mask` and `optimal_steps` for each env.
+
+        Raises:
+            GridnavError: If the seeds or the mask do not have one entry for each env.
+        """
         if isinstance(seed, int | np.integer):
             super().reset(seed=int(seed))
             seed = None
@@ -105,6 +132,22 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
         return self._show(*self._observe())
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
+        """Play one turn in every env.
+
+        Args:
+            actions: One integer for each env.
+
+        Returns:
+            observations: The new observations.
+            rewards: This turn's rewards.
+            terminated: Where the agent reached the goal or gave up.
+            truncated: Where the turns ran out.
+            info: What `MazeEnv.step` gives, as arrays.
+
+        Raises:
+            GridnavError: If the actions are not in the action space.
+            gymnasium.error.ResetNeeded: If an env was never reset.
+        """
         if not self._started:
             raise gymnasium.error.ResetNeeded("call reset() on every env before step()")
         self._take(np.asarray(actions))
@@ -173,4 +216,5 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
         }
 
     def render(self) -> Any:
+        """Return a tuple with each env's picture, in the form that `render_mode` says."""
         return tuple(self._world.render(self.render_mode, game) for game in range(self.num_envs))

@@ -9,10 +9,24 @@ from gridnav.errors import GridnavError, ServiceError
 
 
 class Budget:
-    """A cap on tokens, on cost, or on both, shared by any number of evaluations.
+    """A cap on tokens, on cost, or on both, which any number of evaluations can share.
 
-    Once a cap is reached, no policy that spends tokens begins another call, so only the calls in
-    flight can pass it. Other policies play on. Replies that come from the journal are not charged.
+    Once a cap is reached, no policy starts another call to a model, so only the calls in progress
+    can go over the cap. Policies that use no tokens play on. Replies from the journal are not
+    charged.
+
+    Args:
+        max_tokens: The cap on input and output tokens together, or None.
+        max_cost: The cap on cost, in the currency of the agents' prices, or None.
+
+    Attributes:
+        spent (Usage): All that was charged so far.
+
+    Examples:
+        >>> budget = gridnav.Budget(max_tokens=100_000)
+        >>> run = gridnav.evaluate("astar", gridnav.MazeTask("easy", episodes=2), budget=budget)
+        >>> budget.spent.calls, budget.reached()
+        (0, None)
     """
 
     def __init__(self, *, max_tokens: int | None = None, max_cost: float | None = None) -> None:
@@ -23,11 +37,18 @@ class Budget:
 
     @property
     def has_cap(self) -> bool:
-        """Whether it limits anything. With no cap, it only counts what is spent."""
+        """Whether the budget limits anything. Without a cap, it only counts what is spent."""
         return self.max_tokens is not None or self.max_cost is not None
 
     def check(self, policy: Policy) -> None:
-        """Raise if the cap can't be kept for this policy."""
+        """Refuse a policy whose spending cannot be capped.
+
+        Args:
+            policy: The policy that is about to play.
+
+        Raises:
+            GridnavError: If there is a cap on cost, and the policy has no prices.
+        """
         if self.max_cost is not None and policy.lacks_price:
             raise GridnavError(
                 "a cap on cost needs the model's prices: give the agent input_price and "
@@ -35,20 +56,32 @@ class Budget:
             )
 
     def spend(self, policy: Policy, usage: Usage) -> None:
-        """Count what a policy's turn took."""
+        """Charge a policy's usage to the budget.
+
+        Args:
+            policy: The policy that spent it.
+            usage: What the policy used.
+        """
         with self._lock:
             self.spent += usage
             if usage.input_tokens or usage.output_tokens or usage.cost:
                 self._spenders[id(policy)] = policy
 
     def admit(self, policies: Iterable[Policy]) -> None:
-        """Raise ServiceError if a cap is reached and any of these policies would spend more."""
+        """Refuse to let policies spend more once a cap is reached.
+
+        Args:
+            policies: The policies that are about to play.
+
+        Raises:
+            ServiceError: If a cap is reached, and any of the policies uses tokens.
+        """
         reason = self.reached()
         if reason and any(one.spends_tokens or id(one) in self._spenders for one in policies):
             raise ServiceError(reason)
 
     def reached(self) -> str | None:
-        """Which cap is reached, in words, if one is."""
+        """Return a message that says which cap is reached, or None if no cap is."""
         spent = self.spent
         if self.max_tokens is not None:
             tokens = spent.input_tokens + spent.output_tokens

@@ -55,9 +55,6 @@ def differences(leaderboard: Leaderboard, metric: str = "score") -> list[Differe
 
     Raises:
         ValueError: No episode has the metric.
-
-    Example:
-        >>> differences(Leaderboard.of(runs), "reached_goal")[0].effect  # doctest: +SKIP
     """
     known = {name for cell in leaderboard.played() for one in cell.sample.metrics for name in one}
     if known and metric not in {"score", *known}:

@@ -44,14 +44,39 @@ def evaluate(
     on_episode: Callable[[Record], None] | None = None,
     on_turn: Callable[[Rollout], None] | None = None,
 ) -> Run:
-    """Play a policy, or a spec, on a task. A list gives each seat its own.
+    """Play one agent, or one team, on one task, and return the episodes with their metrics.
 
-    With `out`, each reply and each episode is stored as it comes, and a second call plays only
-    what is missing. `episodes` plays just that many of the task's first. `name`, `seat_names`,
-    `group`, `command` and the JSON in `labels` are stored for the report. `concurrency` is how
-    many episodes are in play at once, as far as the policy allows. `on_episode` sees every record,
-    stored ones first. An outage, or a spent `budget`, leaves records with an `error`, and the run
-    is then not `complete`.
+    To compare several agents and get a report, use `gridnav.compare`.
+
+    Args:
+        policy: A `Policy` or an agent spec. A list gives each seat (an agent's place in a team) its
+            own policy.
+        task: The episodes to play, such as a `MazeTask`.
+        out: A folder in which each reply and episode is stored at once. A second call with the same
+            folder plays only the missing episodes.
+        episodes: Play only this many of the task's first episodes.
+        name: The agent's name in tables. By default it is the spec.
+        seat_names: The name of each seat's agent.
+        group: A name shared by the training seeds of one method, which a report pools in one row.
+        command: The command that reproduces the run, for the report.
+        labels: Any JSON values to store with the run.
+        concurrency: How many episodes are played at once, as far as the policy allows.
+        budget: A cap on tokens or cost.
+        executor: Plays the episodes elsewhere, as `gridnav_baselines.ray_executor` does.
+        on_episode: Called with each episode's record. Stored episodes come first.
+        on_turn: Called with the episode in play, before its first turn and after each turn.
+
+    Returns:
+        The run. It is not `complete` if an outage or the budget left episodes unfinished.
+
+    Raises:
+        GridnavError: If the policy cannot play the task or crashes, or `out` holds a run with other
+            settings.
+
+    Examples:
+        >>> run = gridnav.evaluate("astar", gridnav.MazeTask("hard", episodes=10))
+        >>> run.summary()["reached_goal"]
+        1.0
     """
     given = list(policy) if isinstance(policy, list | tuple) else [policy]
     with contextlib.ExitStack() as stack:

@@ -28,11 +28,26 @@ _PLAY = {"num_agents", "max_turns", "moves", "view", "view_radius", "collisions"
 
 
 class MazeTask(Task):
-    """The first `episodes` mazes of a tier's suite, or of `mazes`.
+    """A fixed list of mazes to evaluate on, for one agent or a team.
 
-    `tier` is `easy`, `medium`, `hard`, a size, or several of these. `mazes` is a file or a list
-    of files and Maze objects, all played unless `episodes` is given; `tier` is then only a label.
-    The other options are the envs', with `split="test"` unless given.
+    Args:
+        tier: `easy`, `medium`, `hard` (the default), a size such as 10 or `"4x7"`, or several with
+            commas. With `mazes`, it is only the column's name.
+        episodes: How many mazes. The default is 200, or all of `mazes`.
+        seed: The seed of the mazes, and of the policies' random choices.
+        mazes: Files or `Maze` objects to play in place of generated mazes.
+        **options: The options that `EnvKeywords` explains. The default split is `test`.
+
+    Attributes:
+        mazes (list[Maze]): The maze of each episode.
+
+    Raises:
+        GridnavError: If an option is unknown or wrong, or a given maze cannot be played with them.
+
+    Examples:
+        >>> task = gridnav.MazeTask("medium", episodes=5, view="local")
+        >>> len(task), task.mazes[0].walls.shape
+        (5, (9, 9))
     """
 
     def __init__(
@@ -77,16 +92,32 @@ class MazeTask(Task):
         return len(self.mazes)
 
     def describe(self) -> dict[str, Any]:
+        """Return the seed, the rules, and the generator's options or a hash of the given mazes."""
         return self._description
 
     def storage_name(self) -> str:
+        """Return the tier, followed by the generator if that is not the default."""
         generator = self._description.get("generator", "backtracker")
         return self.tier if generator == "backtracker" else f"{self.tier}-{generator}"
 
     def wording(self, policy: Policy) -> str:
+        """Return the rules and the feedback as a policy would read them.
+
+        Args:
+            policy: The policy, whose text style affects the wording.
+        """
         return maze_instructions(policy, self.setting, 0) + HIT_WALL + COLLIDED
 
     def start(self, index: int, policies: Sequence[Policy]) -> "MazeEpisode":
+        """Start an episode on one of the mazes.
+
+        Args:
+            index: The maze's number, from 0.
+            policies: One policy for each seat.
+
+        Returns:
+            The episode, before its first turn.
+        """
         return MazeEpisode(self.mazes[index], self.options, self.setting, policies)
 
 

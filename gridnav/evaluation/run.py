@@ -25,9 +25,20 @@ from gridnav.evaluation.records import Header, Record, Transcript
 
 @dataclass(eq=False)
 class Run:
-    """The records of a run, in order, and the metrics derived from them.
+    """One agent's episodes on one task, and their metrics. `gridnav.evaluate` returns it.
 
-    `own_metrics` holds a user's metrics: for each, its value in each finished episode.
+    Attributes:
+        header: The run's settings, as in `run.json`.
+        records: Each episode's decisions and outcome, in order.
+        folder: Where the run is stored, or None.
+        transcripts: The chat messages of a run that has no folder. Read them with `transcript`.
+        own_metrics: The metrics that `Results.with_metric` added, with a value for each episode.
+
+    Examples:
+        >>> _ = gridnav.evaluate("astar", gridnav.MazeTask("easy", episodes=3), out="runs/astar")
+        >>> run = gridnav.Run.load("runs/astar")
+        >>> [episode["score"] for episode in run.metrics]
+        [1.5, 1.5, 1.5]
     """
 
     header: Header
@@ -38,19 +49,29 @@ class Run:
 
     @classmethod
     def load(cls, folder: str | Path) -> "Run":
-        """Read a run's folder."""
+        """Read a stored run.
+
+        Args:
+            folder: The folder that holds `run.json`. For a whole experiment, use `Results.load`.
+
+        Returns:
+            The run.
+
+        Raises:
+            GridnavError: If the folder holds no run, or the run is damaged or of a newer format.
+        """
         path = Path(folder)
         header, records = store.read_header(path), store.read_records(path)
         return cls(header, [records[index] for index in sorted(records)], path)
 
     @cached_property
     def finished(self) -> list[Record]:
-        """The records that count: all but the errors."""
+        """The records of the episodes that have a result. An outage leaves no result."""
         return [record for record in self.records if record.error is None]
 
     @cached_property
     def metrics(self) -> list[Metrics]:
-        """Each finished episode's metrics, as means over its seats."""
+        """Each finished episode's metrics. A team's scores are means, and its spending a sum."""
         game, policies = game_of(self.header), self.header.policies
         return [
             episode_metrics(game, record, policies)
@@ -67,13 +88,14 @@ class Run:
     def complete(self) -> bool:
         """Whether every episode has a result.
 
-        If not, the means are no score: failures take longest, so they tend to be the ones missing.
+        If not, the means are biased: failures take longest, so they tend to be the missing
+        episodes.
         """
         return not self.missing
 
     @cached_property
     def spent(self) -> Metrics:
-        """The total calls, tokens and cost, those of unfinished episodes included.
+        """The total calls, tokens and cost, including those of unfinished episodes.
 
         The cost is at the latest prices. A total that is unknown is NaN.
         """
@@ -92,17 +114,34 @@ class Run:
         return totals([usage_metrics(one.priced(prices[key[1]])) for key, one in usages.items()])
 
     def transcript(self, index: int) -> Transcript | None:
-        """An episode's chat messages, by seat and decision, if it had any."""
+        """Read an episode's chat messages.
+
+        Args:
+            index: The episode's number.
+
+        Returns:
+            The messages, listed by seat and then by decision, or None if the episode has none.
+
+        Raises:
+            GridnavError: If the stored transcript is damaged.
+        """
         if self.folder is None:
             return self.transcripts.get(index)
         return store.read_transcript(self.folder, index)
 
     def summary(self) -> dict[str, Any]:
-        """The run's row: plain means over its finished episodes, and what it spent in all."""
+        """Return a row with each metric's mean over the finished episodes, and the total spent."""
         return summarise([self])
 
     def seat_metrics(self, seat: int) -> list[Metrics]:
-        """One seat's metrics in each finished episode."""
+        """Give the metrics of one member of a team.
+
+        Args:
+            seat: The agent's place in the team, from 0.
+
+        Returns:
+            That agent's metrics in each finished episode.
+        """
         game, policies = game_of(self.header), self.header.policies
         return [seat_metrics(game, record, seat, policies) for record in self.finished]
 

@@ -22,20 +22,22 @@ from gridnav.maze.moves import Position
 
 @dataclass(eq=False)
 class Trajectory:
-    """What one agent saw, said and did in one finished episode. In a team, each seat has its own.
+    """What one agent saw, said and did in one finished episode. `Results.trajectories` gives it.
 
-    `Results.trajectories` gives these. Each part is read or replayed only when it is asked for.
+    In a team, each agent has its own. Each part is read or replayed only when you ask for it.
 
     Attributes:
         agent: The agent's row in the table.
-        tier: The column.
+        tier: The column in the table.
         seat: The agent's place in its team, from 0.
         run: The run that holds the episode.
         record: The episode as it is stored.
 
-    Example:
-        for trajectory in results.trajectories(agent="dfs"):
-            print(len(set(trajectory.positions)), trajectory.metrics["turns"])
+    Examples:
+        >>> results = gridnav.compare("astar", tiers="easy", episodes=1, quiet=True)
+        >>> trajectory = next(results.trajectories())
+        >>> trajectory.positions[-1] == trajectory.maze.goals[0]
+        True
     """
 
     agent: str

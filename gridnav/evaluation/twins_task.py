@@ -18,25 +18,28 @@ DEFAULT_PAIRS = 50
 
 
 class TwinsTask(Task):
-    """Pairs of mazes that differ by one moved wall, `depth` tiles away, and in their first move.
+    """A test of search: pairs of mazes that differ by one wall and need different first moves.
 
-    Episodes 0 and 1 are the first pair, 2 and 3 the second, and so on. A policy gets the standard
-    briefing and the same seed in both mazes of a pair. `gridnav.probe` plays these tasks.
+    Episodes 0 and 1 are the first pair, 2 and 3 the second, and so on. Each ends after one
+    decision. A policy gets the usual instructions, and the same seed in both mazes of a pair.
+    `gridnav.probe` plays this task at several depths.
 
     Args:
         tier: `easy`, `medium`, `hard`, or a size such as `16`.
-        depth: The least distance along the corridors from the start or the goal to a changed tile.
+        depth: The shortest path, in tiles, from the start or the goal to a changed tile.
         pairs: How many pairs. A smaller suite is the beginning of a larger one.
-        seed: The seed of the suite, and of the policies' random draws.
+        seed: The seed of the mazes, and of the policies' random choices.
         split: `train`, `val`, `test` or `all`.
         generator: `backtracker`, `wilson` or `prim`.
         moves: `tile` or `cell`.
 
     Raises:
-        GridnavError: If the size can't hold the depth.
+        GridnavError: If the size is too small for the depth.
 
-    Example:
-        run = gridnav.evaluate("astar", gridnav.TwinsTask("hard", depth=7))
+    Examples:
+        >>> run = gridnav.evaluate("astar", gridnav.TwinsTask("hard", depth=7, pairs=5))
+        >>> gridnav.Results([run]).rows()[0]["both_right"]
+        1.0
     """
 
     def __init__(
@@ -68,21 +71,53 @@ class TwinsTask(Task):
         return 2 * len(self.pairs)
 
     def describe(self) -> dict[str, Any]:
+        """Return the seed, the size, the split, the generator, the moves and the depth."""
         return self._description
 
     def wording(self, policy: Policy) -> str:
+        """Return the rules and the feedback as a policy would read them, as in a `MazeTask`.
+
+        Args:
+            policy: The policy, whose text style affects the wording.
+        """
         return self._kind.wording(policy)
 
     def storage_name(self) -> str:
+        """Return a name with the tier and the depth, such as `twins-hard-depth-7`."""
         return f"twins-{self._kind.storage_name()}-depth-{self._depth}"
 
     def first_episodes(self, limit: int | None) -> int:
+        """Count the episodes that an agent plays.
+
+        Args:
+            limit: The agent's own `episodes` option, which here counts pairs, or None.
+
+        Returns:
+            Two episodes for each pair.
+        """
         return super().first_episodes(limit and 2 * limit)  # an agent's limit counts pairs
 
     def seed_number(self, index: int) -> int:
+        """Give both mazes of a pair the same seed.
+
+        Args:
+            index: The episode's number.
+
+        Returns:
+            The pair's number.
+        """
         return index // 2
 
     def start(self, index: int, policies: Sequence[Policy]) -> "_FirstMove":
+        """Start an episode on one maze of a pair.
+
+        Args:
+            index: The episode's number, from 0.
+            policies: A list with the one policy.
+
+        Returns:
+            The episode, which ends after its first decision.
+        """
         pair, side = divmod(index, 2)
         return _FirstMove(self.pairs[pair], side, self._kind.options, self.setting, policies)
 

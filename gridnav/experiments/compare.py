@@ -17,25 +17,47 @@ _ANOTHER_QUESTION = {"agents", "tiers", "mazes", "view", "generator", "num_agent
 
 
 def compare(agents: Agents = None, **keywords: Unpack[CompareKeywords]) -> Results:
-    """Play agents on the same unseen mazes. This is all that `gridnav compare` does.
+    """Play several agents on the same unseen mazes, as the command `gridnav compare` does.
+
+    The keywords replace what the config sets. All are optional:
+
+    | Keyword | Meaning |
+    |---|---|
+    | `config` | A TOML file, or the name of a preset |
+    | `tiers` | The sizes of maze, each a column. The default is `easy`, `medium` and `hard` |
+    | `mazes` | Files of mazes, each a column |
+    | `generator` | The kinds of maze, each a column |
+    | `episodes` | Episodes for each column. The default is 200, or a whole file |
+    | `repeats` | How many times each episode is played, for pass@k |
+    | `seed`, `split` | Which mazes are played. The defaults are 42 and `test` |
+    | `view`, `view_radius`, `moves`, `max_turns` | The rules, as in `EnvKeywords` |
+    | `num_agents`, `collisions` | The team, as in `EnvKeywords` |
+    | `placement`, `extra_passage_frac` | The mazes, as in `SuiteKeywords` |
+    | `probe`, `depths`, `pairs` | Whether twins are played too, and which, as in `gridnav.probe` |
+    | `task`, `task_options` | Another task, such as `twc` or `py:module:Class`, and its arguments |
+    | `out` | A folder for the runs and the report. The same call then resumes |
+    | `max_cost`, `max_tokens_total` | Caps on what this call may spend |
+    | `dry_run` | Call no model, and estimate the cost |
+    | `concurrency` | How many episodes are played at once |
+    | `ray_address` | A Ray cluster to play on |
+    | `quiet` | Show no progress |
+    | `command` | The command that reproduces the runs, for the report |
 
     Args:
-        agents: Specs such as `"astar"`, `Policy` objects, or dicts like a config's tables. With
-            none, it plays the config's agents, or else the default comparison.
-        keywords: The keys of a config, such as `tiers`, `episodes`, `seed` and `max_cost`. Also
-            `config`, a TOML file or a preset; `out`, a folder in which the runs and the report are
-            stored, and from which they resume; `dry_run`, to call no model and estimate the cost;
-            `quiet`, to show no progress; and `ray_address`.
+        agents: Specs such as `"astar"`, `Policy` objects, or dicts like a config's tables. Without
+            them, the config's agents play, or else those of the default comparison.
+        **keywords: The options in the table above.
 
     Returns:
         The results. They are not `complete` if a cap or an outage left episodes unfinished.
 
     Raises:
-        GridnavError: If a setting is wrong, an agent can't play, or `out` holds other settings.
+        GridnavError: If an option is wrong, an agent cannot play, or `out` holds other settings.
 
-    Example:
-        results = gridnav.compare(["astar", "dfs"], tiers=["hard"], episodes=100)
-        results.table()
+    Examples:
+        >>> results = gridnav.compare(["astar", "dfs"], tiers="hard", episodes=10, quiet=True)
+        >>> results.table()["agent"].tolist()
+        ['astar', 'dfs']
     """
     config, settings, options = split_keywords("compare", agents, keywords, CompareKeywords)
     if not config and _ANOTHER_QUESTION & given(settings).keys():

@@ -21,26 +21,28 @@ _DEFAULTS = {"generator": "wilson", "episodes": 20}
 
 
 def ladder(agents: Agents = None, **keywords: Unpack[LadderKeywords]) -> Results:
-    """Play larger and larger mazes until each agent fails. This is all that `gridnav ladder` does.
+    """Find the size of maze at which each agent fails, as the command `gridnav ladder` does.
 
-    The sizes are 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96 and 128 cells a side. An agent stops after
-    two sizes in a row below 0.5, or at a size that it can't play.
+    Each agent plays mazes of 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96 and 128 cells a side. It stops
+    after two sizes in a row with a mean below 0.5, or at a size that it cannot play.
 
     Args:
         agents: As for `gridnav.compare`.
-        keywords: `generator` (by default `wilson`), `episodes` for each size (20), `max_size`, and
-            `metric` (`optimal`, or `reached_goal` in the local view). The others are as for
-            `gridnav.compare`.
+        **keywords: `generator` (by default `wilson`), `episodes` for each size (20), `max_size`
+            (128) and `metric` (`optimal`, or `reached_goal` in the local view). The others are as
+            for `gridnav.compare`.
 
     Returns:
-        Results whose table has a row for each agent, with its `rungs` and its `half_size`: the
-        size at which the metric falls through 0.5.
+        Results whose table has a row for each agent. `rungs` holds the result at each size, and
+            `half_size` is the size at which the metric falls below 0.5.
 
     Raises:
-        GridnavError: If a setting is wrong, or an agent can't play even the smallest size.
+        GridnavError: If an option is wrong, or an agent cannot play even the smallest size.
 
-    Example:
-        gridnav.ladder(["dfs", "lookahead,depth=8"]).table()
+    Examples:
+        >>> row = gridnav.ladder("astar", episodes=5, max_size=6, quiet=True).rows()[0]
+        >>> [(rung["size"], rung["optimal"]) for rung in row["rungs"]]
+        [(3, 1.0), (4, 1.0), (6, 1.0)]
     """
     config, settings, options = split_keywords("ladder", agents, keywords, LadderKeywords)
     entrants, comparison = line_up(read_comparison(config, settings, defaults=_DEFAULTS))

@@ -36,20 +36,25 @@ _ROWS = {"compare": rows.result_rows, "probe": rows.twins_rows, "ladder": rows.l
 
 
 class Results:
-    """The runs of an experiment, and all that is derived from them.
+    """The runs of an experiment, with their tables, significance tests, plots and report.
 
-    `gridnav.compare`, `gridnav.probe` and `gridnav.ladder` return one, and `Results.load` reads
-    one from stored runs. Printing it shows the command's tables.
+    `gridnav.compare`, `gridnav.probe` and `gridnav.ladder` return one, and `Results.load` reads one
+    from disk. Printing it shows the same tables as the command.
+
+    Args:
+        runs: The runs, such as those that `gridnav.evaluate` returned.
+        kind: Which rows `table` gives: `compare`, `probe` or `ladder`. By default the runs decide.
+        notes: More caveats to show under the tables.
+        dry_run: The estimates of a dry run, which take the place of runs.
 
     Attributes:
-        runs: One `Run` for each agent and tier.
-        kind: Which command's rows `table` gives by default.
-        notes: What else a reader must know, such as an agent that was left out.
+        runs (list[Run]): One run for each agent and tier.
 
-    Example:
-        results = gridnav.Results.load("runs/mine")
-        results.table()[["agent", "tier", "reached_goal"]]
-        results.differences("reached_goal")
+    Examples:
+        >>> task = gridnav.MazeTask("easy", episodes=5)
+        >>> results = gridnav.Results(gridnav.evaluate(agent, task) for agent in ["astar", "dfs"])
+        >>> results.table()["reached_goal"].tolist()
+        [1.0, 1.0]
     """
 
     def __init__(
@@ -74,13 +79,21 @@ class Results:
 
     @classmethod
     def load(cls, *folders: str | Path | Iterable[str | Path]) -> "Results":
-        """Read every run at or under the folders. No transcript is read until it is asked for.
+        """Read every run in the folders and their subfolders.
 
         Args:
-            folders: One folder, several, or a list of them.
+            *folders: One folder, several, or a list of them.
+
+        Returns:
+            The results of all those runs.
 
         Raises:
             GridnavError: If a folder holds no run, or a run is damaged.
+
+        Examples:
+            >>> _ = gridnav.evaluate("dfs", gridnav.MazeTask("easy", episodes=3), out="runs/dfs")
+            >>> gridnav.Results.load("runs").complete
+            True
         """
         groups = ([one] if isinstance(one, str | Path) else one for one in folders)
         return cls(load_runs([Path(folder) for group in groups for folder in group]))
@@ -95,11 +108,22 @@ class Results:
         return all(run.complete for run in self.runs)
 
     def caveats(self) -> list[str]:
-        """What a reader of the table must know, such as missing episodes, a sentence each."""
+        """Return the warnings that belong under the tables, such as that episodes are missing."""
         return [*caveats(self._leaderboard), *self.notes]
 
     def rows(self, kind: Kind | None = None, *, grouped: bool = False) -> list[dict[str, Any]]:
-        """The rows that `--json` prints. The arguments are those of `table`."""
+        """Give the results as the plain rows that `--json` prints.
+
+        Args:
+            kind: As for `table`.
+            grouped: As for `table`.
+
+        Returns:
+            One dict for each row of `table`.
+
+        Raises:
+            GridnavError: If the kind is unknown.
+        """
         if self._dry_run is not None:
             return [outlook.row() for outlook in self._dry_run]
         if (kind := kind or self.kind) not in _ROWS:
@@ -109,34 +133,46 @@ class Results:
         return _ROWS[kind](Leaderboard.of(self.runs, grouped=False) if apart else self._leaderboard)
 
     def table(self, kind: Kind | None = None, *, grouped: bool = False) -> "pandas.DataFrame":
-        """The results as a data frame, with the columns of `--json`.
+        """Give the results as a pandas data frame, with the columns of `--json`.
+
+        Each metric has its mean, and its 95% confidence interval as `NAME_low` and `NAME_high`.
 
         Args:
             kind: `compare` gives a row for each agent and tier, `probe` a row for each agent and
                 depth of twins, and `ladder` a row for each agent's ladder.
-            grouped: Give the training seeds of a `group` one row, whose intervals cover the seeds.
+            grouped: Pool the training seeds of a `group` in one row, whose intervals cover the
+                seeds.
 
         Returns:
             A data frame. In a row whose `complete` is false, the means leave episodes out.
+
+        Raises:
+            GridnavError: If the kind is unknown.
         """
         return _frame(self.rows(kind, grouped=grouped))
 
     def episodes(self) -> "pandas.DataFrame":
-        """A data frame with a row for each finished episode, and a column for each metric."""
+        """Return a data frame with a row for each finished episode and a column for each metric."""
         return _frame(rows.episode_rows(self._leaderboard))
 
     def differences(self, metric: str | None = None) -> "pandas.DataFrame":
-        """Paired tests between every two agents on each tier. Incomplete results are left out.
+        """Test every two agents on each tier for a difference. Incomplete results are left out.
 
         Args:
-            metric: Any metric of `episodes`. By default `score`, or `both_right` for a probe.
+            metric: Any metric of `episodes`. The default is `score`, or `both_right` for a probe.
 
         Returns:
-            A data frame with a row for each pair and tier: the `first` agent's mean less the
-            `second`'s as `difference`, its 95% interval, `p`, and Holm's `corrected_p`.
+            A data frame with a row for each pair and tier. `difference` is the `first` agent's mean
+                minus the `second` agent's. It comes with its 95% confidence interval, `p`, and
+                `corrected_p`, which has Holm's correction.
 
         Raises:
             GridnavError: If no episode has the metric.
+
+        Examples:
+            >>> results = gridnav.compare(["astar", "random"], tiers="hard", quiet=True)
+            >>> bool(results.differences("reached_goal")["corrected_p"][0] < 0.05)
+            True
         """
         metric = metric or (BOTH_RIGHT if self.kind == "probe" else "score")
         leaderboard = self._leaderboard
@@ -151,11 +187,14 @@ class Results:
     def trajectories(
         self, agent: str | None = None, tier: str | None = None
     ) -> Iterator[Trajectory]:
-        """Each finished episode's maze, positions, moves, observations and transcript.
+        """Go through the finished episodes, with their moves, observations and transcripts.
 
         Args:
             agent: Only this agent's episodes.
-            tier: Only this tier's.
+            tier: Only this tier's episodes.
+
+        Returns:
+            An iterator with a `Trajectory` for each agent in each episode.
 
         Raises:
             GridnavError: If there is no such agent or tier.
@@ -179,24 +218,25 @@ class Results:
     def with_metric(
         self, function: Callable[[Trajectory], float], name: str | None = None
     ) -> "Results":
-        """The same results with a metric of your own, which gets intervals and paired tests.
+        """Add a metric of your own, which gets confidence intervals and significance tests.
 
         Args:
-            function: Gives a number, or true or false, for a `Trajectory`. A team's value is the
-                mean over its seats.
-            name: The metric's name. By default it is the function's.
+            function: Takes a `Trajectory`, and returns a number or a bool. A team's value is the
+                mean over its agents.
+            name: The metric's name. By default it is the function's name.
 
         Returns:
-            New results. These results and the stored runs are left as they are.
+            New results. These results and the stored runs are not changed.
 
         Raises:
-            GridnavError: If the function raises or gives no finite number, or the name is taken.
+            GridnavError: If the function raises or returns no finite number, or the name is taken.
 
-        Example:
-            def tiles_seen(trajectory):
-                return len(set(trajectory.positions))
-
-            results.with_metric(tiles_seen).differences("tiles_seen")
+        Examples:
+            >>> def tiles_seen(trajectory):
+            ...     return len(set(trajectory.positions))
+            >>> results = gridnav.compare("dfs", tiers="easy", episodes=5, quiet=True)
+            >>> "tiles_seen_high" in results.with_metric(tiles_seen).table()
+            True
         """
         name = name or getattr(function, "__name__", "")
         if not name.isidentifier():
@@ -216,11 +256,31 @@ class Results:
         return Results(runs, kind=self.kind, notes=self.notes)
 
     def to_latex(self, metric: str | None = None) -> str:
-        """The tables as LaTeX, for the booktabs package. With `metric`, only that metric's."""
+        """Write the tables as LaTeX, for the booktabs package.
+
+        Args:
+            metric: Only this metric's table.
+
+        Returns:
+            One `table` environment for each table.
+
+        Raises:
+            GridnavError: If no episode has the metric.
+        """
         return "\n\n".join(map(paper.as_latex, self._tables(metric)))
 
     def to_markdown(self, metric: str | None = None) -> str:
-        """The tables as Markdown. With `metric`, only that metric's."""
+        """Write the tables as Markdown.
+
+        Args:
+            metric: Only this metric's table.
+
+        Returns:
+            Each table under its title.
+
+        Raises:
+            GridnavError: If no episode has the metric.
+        """
         return "\n\n".join(
             f"{paper.escape_markdown(title)}\n\n{paper.as_markdown(table)}"
             for title, table in self._tables(metric)
@@ -240,18 +300,25 @@ class Results:
         return [paper.score_table(leaderboard, metric)]
 
     def method(self) -> str:
-        """A paragraph for a paper, which states the tasks, agents, statistics and versions."""
+        """Return a methods paragraph for a paper: the tasks, agents, statistics and versions."""
         return paper.method(self._leaderboard)
 
     def plots(self, metric: str | None = None) -> dict[str, "Plot"]:
-        """The report's plots, by name. Each draws itself in a notebook, and has `save(path)`.
+        """Draw the report's plots.
 
         Args:
-            metric: What to plot against maze size and against a swept number. By default that is
-                success against size, and the score against a swept number.
+            metric: What to plot against the maze size and against a swept option. By default these
+                plots show the success rate and the score.
 
-        Example:
-            results.plots()["success-by-size"].save("figure.pdf")
+        Returns:
+            The plots by name. Each displays itself in a notebook, and has `save(path)`.
+
+        Raises:
+            GridnavError: If no episode has the metric.
+
+        Examples:
+            >>> results = gridnav.compare("dfs", tiers=["easy", "hard"], episodes=5, quiet=True)
+            >>> results.plots()["success-by-size"].save("figure.pdf")
         """
         from gridnav.report.findings import Findings
         from gridnav.report.plots import plots
@@ -260,13 +327,28 @@ class Results:
         return {plot.name: plot for plot in plots(Findings.of(self.runs), metric=metric)}
 
     def write_report(self, out: str | Path) -> Path:
-        """Write `report.html`, with the CSV files and plots, into a folder, and return its path."""
+        """Write `report.html`, with its CSV files and plots.
+
+        Args:
+            out: The folder to write to. It is created if needed.
+
+        Returns:
+            The path of `report.html`.
+
+        Raises:
+            GridnavError: If the folder cannot be written, or a stored episode is damaged.
+        """
         from gridnav.report.write import write_report  # Matplotlib is slow to load
 
         return write_report(self.runs, Path(out), notes=self.notes)
 
     def show(self, console: Console | None = None, *, ranked: bool = False) -> None:
-        """Print the tables, as the command does. With `ranked`, the best agent comes first."""
+        """Print the tables, as the command does.
+
+        Args:
+            console: A console of the rich library. The default prints to standard output.
+            ranked: Put the best agent first.
+        """
         console = console or Console()
         if self._dry_run is not None:
             text = "\n\n".join(["A dry run: nothing was played.", *map(str, self._dry_run)])

@@ -29,10 +29,26 @@ def default_max_turns(cells: float) -> int:
 
 @dataclass(frozen=True, eq=False)
 class Maze:
-    """A rectangular grid of tiles, with wall all around it.
+    """A rectangular grid of wall and floor tiles, with a start and a goal for each agent.
 
-    `walls` is true on wall tiles. `starts` and `goals` hold one tile for each agent, as
-    (row, col) from the top left. Mazes with the same tiles, starts and goals are equal.
+    A tile is one character of the maze's picture, at (row, column) from the top left. Everything
+    outside the grid is wall. Two mazes are equal if their tiles, starts and goals are equal.
+
+    Attributes:
+        walls: A read-only 2-D array that is true on wall tiles.
+        starts: Each agent's start tile.
+        goals: Each agent's goal tile.
+
+    Raises:
+        GridnavError: If a start or a goal is not a floor tile, or two agents share one.
+
+    Examples:
+        >>> maze = gridnav.Maze([[0, 1, 0], [0, 0, 0]], starts=[(0, 0)], goals=[(0, 2)])
+        >>> print(maze)
+        S#G
+        ...
+        >>> [list(gridnav.MOVES)[action] for action in maze.route()]
+        ['DOWN', 'RIGHT', 'RIGHT', 'UP']
     """
 
     walls: Array
@@ -95,7 +111,7 @@ class Maze:
         )
 
     def outline(self) -> str:
-        """The walls as the `d` of an SVG path, in which a tile is one unit wide."""
+        """Return the walls as the `d` attribute of an SVG path, with a tile one unit wide."""
         return "".join(
             f"M{run.start()} {row}h{len(run[0])}v1h-{len(run[0])}z"
             for row, tiles in enumerate(map(bytes, self.characters()))
@@ -103,23 +119,33 @@ class Maze:
         )
 
     def characters(self) -> Array:
-        """The walls and floor as a new array of character codes, to draw on."""
+        """Return a new array with the character code of each tile, `#` or `.`, to draw on."""
         return np.where(self.walls, np.uint8(ord("#")), np.uint8(ord(".")))
 
     @property
     def has_cells(self) -> bool:
-        """Whether the walls are n cells drawn on 2n+1 tiles each way."""
+        """Whether the maze is a lattice of cells: n cells drawn on 2n+1 tiles in each direction."""
         return is_lattice(self.walls)
 
     @property
     def max_turns(self) -> int:
-        """The default turn limit."""
+        """The default turn limit: 100 up to 6x6 cells, and more in proportion to the area."""
         height, width = self.walls.shape
         cells = (height // 2) * (width // 2) if self.has_cells else height * width / 4
         return default_max_turns(cells)
 
     def shape(self, moves: Moves = "tile") -> tuple[int, int]:
-        """Positions down and across. Raises if the maze can't be played with these moves."""
+        """Return the height and the width of the maze's observations.
+
+        Args:
+            moves: `tile` to count tiles, or `cell` to count cells.
+
+        Returns:
+            The number of rows and of columns.
+
+        Raises:
+            GridnavError: If `moves` is `cell`, and the maze is not a lattice of cells.
+        """
         on_cells = all(row % 2 and col % 2 for row, col in self.starts + self.goals)
         if moves == "cell" and not (on_cells and self.has_cells):
             raise GridnavError(
@@ -130,13 +156,34 @@ class Maze:
         return self.walls.shape[0] // stride, self.walls.shape[1] // stride
 
     def wall_channels(self, moves: Moves = "tile") -> Array:
-        """(height, width, 4): whether UP, DOWN, LEFT and RIGHT are blocked from each position."""
+        """Return which moves are blocked from each position.
+
+        Args:
+            moves: `tile` or `cell`.
+
+        Returns:
+            An array of shape (height, width, 4) that is 1 where UP, DOWN, LEFT or RIGHT is blocked.
+
+        Raises:
+            GridnavError: If `moves` is `cell`, and the maze is not a lattice of cells.
+        """
         channels = np.empty((*self.shape(moves), 4), np.uint8)
         fill_wall_channels(self.walls, TILES_A_MOVE[moves], channels)
         return channels
 
     def route(self, moves: Moves = "tile", *, agent: int = 0) -> list[int]:
-        """The actions of one shortest route. Raises if the goal can't be reached."""
+        """Return one shortest route from an agent's start to its goal, ignoring other agents.
+
+        Args:
+            moves: `tile` or `cell`.
+            agent: Which agent's route, counted from 0.
+
+        Returns:
+            The actions in order, as numbers from 0 to 3.
+
+        Raises:
+            GridnavError: If the goal cannot be reached.
+        """
         start, goal = self.starts[agent], self.goals[agent]
         ends = to_position(start, moves), to_position(goal, moves)
         route = shortest_route(self.wall_channels(moves), *ends)

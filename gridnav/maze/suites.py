@@ -216,11 +216,26 @@ def check_memory(count: int, sizes: Iterable[Size]) -> None:
 
 
 def suite(num_examples: int, *, seed: int = 42, **options: Unpack[SuiteKeywords]) -> list[Maze]:
-    """The first distinct mazes of a seeded stream, dealt round the sizes.
+    """Generate a list of distinct mazes from a seed.
 
-    Options are `maze_sizes`, `generator`, `extra_passage_frac`, `placement`, `num_agents`,
-    and `split` (`test` unless given). A smaller suite is a prefix of a larger one. A size that runs
-    out of distinct mazes drops out, so the list can be shorter than `num_examples`.
+    A smaller suite is the beginning of a larger one. With several sizes, the sizes take turns.
+
+    Args:
+        num_examples: How many mazes.
+        seed: The seed. The same seed and options always give the same mazes.
+        **options: `maze_sizes`, `generator`, `extra_passage_frac`, `placement`, `num_agents` and
+            `split`, which `SuiteKeywords` explains. The default split is `test`.
+
+    Returns:
+        The mazes. There are fewer than `num_examples` if a small size runs out of distinct mazes.
+
+    Raises:
+        GridnavError: If an option is unknown or wrong, or the split has no maze of a size.
+
+    Examples:
+        >>> mazes = gridnav.suite(10, maze_sizes="hard", split="train")
+        >>> len(mazes), mazes[0].walls.shape
+        (10, (13, 13))
     """
     recipe = Recipe.parse({"split": "test", **options})
     check_count(num_examples)

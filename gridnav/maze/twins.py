@@ -48,9 +48,14 @@ class Twins:
 
     Attributes:
         mazes: The two mazes.
-        moves: The right first action in each. No other leads to the goal without coming back.
-        walls: `walls[i]` is the tile that is wall in `mazes[i]` only.
-        depth: The least path distance, in tiles, from the start or the goal to a changed tile.
+        moves: The right first action in each maze. Any other first move must be walked back.
+        walls: `walls[i]` is the tile that is a wall only in `mazes[i]`.
+        depth: The shortest path, in tiles, from the start or the goal to a changed tile.
+
+    Examples:
+        >>> first, second = gridnav.twins(1, depth=3)[0].mazes
+        >>> int((first.walls != second.walls).sum())
+        2
     """
 
     mazes: tuple[Maze, Maze]
@@ -73,26 +78,27 @@ def twins(
     split: Split = "test",
     generator: str = "backtracker",
 ) -> list[Twins]:
-    """Make pairs of mazes whose right first move shows only to a search of `depth` tiles.
+    """Generate pairs of mazes whose right first move can be found only by searching `depth` tiles.
 
     Args:
-        num_pairs: How many pairs. A smaller suite is a prefix of a larger one.
-        depth: An odd number of tiles, 3 or more.
+        num_pairs: How many pairs. A smaller suite is the beginning of a larger one.
+        depth: How far away the moved wall is: an odd number of tiles, 3 or more.
         tier: `easy`, `medium`, `hard`, or a size such as 16 or `"8x12"`.
         seed: The seed of the suite.
-        split: The split of both layouts of every pair.
+        split: The split of both wall layouts of every pair.
         generator: `backtracker`, `wilson` or `prim`. Several, with commas, are drawn at random.
 
     Returns:
-        Pairs that share no layout, with the right moves balanced over the directions. There are
-        fewer than `num_pairs` only if a small size runs out.
+        Pairs that share no layout, with the right moves balanced over the four directions. There
+            are fewer than `num_pairs` only if a small size runs out.
 
     Raises:
-        GridnavError: If the size can't hold the depth, or the generator makes no perfect maze.
+        GridnavError: If the size is too small for the depth, or the generator is another one.
 
-    Example:
-        pair = gridnav.twins(1, depth=7)[0]
-        print(pair.mazes[0], pair.mazes[1], pair.moves, sep="\\n\\n")
+    Examples:
+        >>> pair = gridnav.twins(1, depth=7)[0]
+        >>> pair.moves[0] != pair.moves[1]
+        True
     """
     size, recipe = _parse(tier, generator, split)
     check_count(num_pairs, "pairs")

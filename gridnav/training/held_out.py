@@ -24,7 +24,7 @@ class HeldOut:
 def hold_out(
     mazes: Sequence[Maze], *, val: Sequence[Maze] = (), allow_test: bool = False
 ) -> HeldOut:
-    """Divide mazes into those to train on and those to validate on.
+    """Divide your own mazes into a training set and a validation set.
 
     A tenth of the wall layouts are held out, or a tenth of the mazes if all have one layout.
     Layouts of the `test` split are used for neither.
@@ -35,12 +35,13 @@ def hold_out(
         allow_test: Whether layouts of the `test` split may be trained on.
 
     Returns:
-        The parts as `train` and `val`, with `uses_test` and `notices`.
+        An object with the two sets as `train` and `val`. Its `uses_test` says whether test layouts
+            are trained on, and its `notices` are warnings for the user.
 
     Raises:
         GridnavError: If no maze is left to train on.
 
-    Example:
+    Examples:
         >>> parts = gridnav.hold_out(gridnav.suite(50, maze_sizes="hard", split="train"))
         >>> len(parts.train), len(parts.val)
         (45, 5)

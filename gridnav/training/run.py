@@ -30,11 +30,36 @@ class _Curve(Options):
 
 
 class TrainingRun:
-    """The settings, logs and checkpoints of one training, for any trainer.
+    """The folder of one training run, with its settings, logs and checkpoints, for any trainer.
 
-    Each checkpoint is a folder with a JSON file named `description`, which holds `format` and the
-    `history` of validations up to its own. Inside `open`, a trainer reports to `trained`, and at
-    intervals calls `validate`, writes its files under `scratch`, and hands them to `keep`.
+    Inside `open`, a trainer reports its progress to `trained`. From time to time it calls
+    `validate`, writes a checkpoint's files under `scratch`, and passes that folder to `keep`.
+
+    Args:
+        folder: The run's folder.
+        description: The name of the JSON file in each checkpoint. That file holds `format`, and
+            the `history` of validations up to the checkpoint.
+
+    Attributes:
+        scratch (Path): Where to write the next checkpoint.
+        history (list[Validation]): The validations so far.
+
+    Examples:
+        >>> from pathlib import Path
+        >>> class Config(gridnav.Options):
+        ...     steps: int = 100
+        >>> class Checkpoint(gridnav.Options):
+        ...     format: int = 1
+        ...     history: list[gridnav.Validation]
+        >>> run = gridnav.TrainingRun(Path("runs/mine"), "checkpoint.json")
+        >>> task = gridnav.MazeTask("easy", episodes=2, split="val")
+        >>> with run.open(Config(), resume=False, command="", libraries=["gridnav"]):
+        ...     run.trained(100, {"loss": 0.5})
+        ...     run.validate(gridnav.make_policy("random"), [task], 100)
+        ...     run.scratch.mkdir()  # and save the weights there
+        ...     run.keep(run.scratch, Checkpoint(history=run.history))
+        >>> run.best().name
+        'step-000000000100'
     """
 
     def __init__(self, folder: Path, description: str) -> None:
@@ -49,9 +74,21 @@ class TrainingRun:
     def choose(
         cls, out: Path | None, description: str, *, name: str, seed: int | None, resume: bool
     ) -> Self:
-        """The run in `out`, or else in the first free of `runs/NAME`, `runs/NAME-2` and so on.
+        """Pick a run's folder from a training command's flags.
 
-        With `resume` it is the last of those in use, and must exist.
+        Args:
+            out: The folder. With None, it is the first free of `runs/NAME`, `runs/NAME-2` and so
+                on.
+            description: The name of the JSON file in each checkpoint.
+            name: The `NAME` in the default folder.
+            seed: If given, `-seedN` is added to the name.
+            resume: Take the last of those folders that is in use.
+
+        Returns:
+            The run. Nothing is written yet.
+
+        Raises:
+            GridnavError: If `resume` is true, and the folder holds no run.
         """
         if out is None:
             name += "" if seed is None else f"-seed{seed}"
@@ -67,23 +104,44 @@ class TrainingRun:
         return run
 
     def exists(self) -> bool:
-        """Whether the folder holds a run."""
+        """Return whether the folder holds a run."""
         return (self.folder / _SETTINGS).is_file()
 
     def config(self) -> dict[str, Any]:
-        """The config that the run was trained with."""
+        """Return the config that the run was trained with.
+
+        Raises:
+            GridnavError: If the run's settings are missing, damaged or of a newer format.
+        """
         return dict(read_versioned(self.folder / _SETTINGS, FORMAT).get("config", {}))
 
     def checkpoints(self) -> list[Path]:
-        """The whole checkpoints, oldest first."""
+        """Return the folders of the finished checkpoints, oldest first."""
         return sorted((self.folder / "checkpoints").glob("step-*"))
 
     def read(self, checkpoint: Path) -> dict[str, Any]:
-        """A checkpoint's description. Raises if it is damaged, or of a newer format."""
+        """Read a checkpoint's JSON description.
+
+        Args:
+            checkpoint: The checkpoint's folder.
+
+        Returns:
+            The description's keys and values.
+
+        Raises:
+            GridnavError: If the file is damaged, or of a newer format.
+        """
         return read_versioned(checkpoint / self._description, FORMAT)
 
     def best(self) -> Path:
-        """The checkpoint with the highest mean score on `val`; of equals, the later."""
+        """Find the checkpoint with the highest mean validation score. A tie goes to the later one.
+
+        Returns:
+            The checkpoint's folder.
+
+        Raises:
+            GridnavError: If there is no checkpoint yet.
+        """
         if not (found := self.checkpoints()):
             raise GridnavError(f"{self.folder} has no checkpoint yet; go on with --resume")
         return max(reversed(found), key=lambda one: round(self._curve(one)[-1].mean("score"), 9))
@@ -93,7 +151,16 @@ class TrainingRun:
         return list(_Curve.parse({"history": history}, source=str(checkpoint)).history)
 
     def check(self, config: Options, *, resume: bool) -> None:
-        """Raise unless the folder is new or, with `resume`, this same run's."""
+        """Make sure that training may write to the folder.
+
+        Args:
+            config: The config to train with.
+            resume: Whether a run in the folder should be continued.
+
+        Raises:
+            GridnavError: Unless the folder is empty or, with `resume`, holds a run with this
+                config. Only `steps`, `env_runners`, `threads` and `device` may differ.
+        """
         folder = self.folder
         if not self.exists():
             if any(folder.glob("[!.]*")):
@@ -114,7 +181,20 @@ class TrainingRun:
     def open(
         self, config: Options, *, resume: bool, command: str, libraries: Sequence[str]
     ) -> Iterator[int]:
-        """Be the run's only writer, and give the steps that are done. `config` has `steps`."""
+        """Lock the folder, store the settings and start the logs, for a `with` block.
+
+        Args:
+            config: The config to train with. It must have `steps`.
+            resume: Whether to continue a run in the folder.
+            command: The command that reproduces the run.
+            libraries: The packages whose versions are stored.
+
+        Yields:
+            The steps that are already done, which is 0 for a new run.
+
+        Raises:
+            GridnavError: If `check` fails, or the folder is in use or cannot be written.
+        """
         from gridnav.evaluation.provenance import versions
         from gridnav.training.monitor import Monitor
 
@@ -150,7 +230,12 @@ class TrainingRun:
             shutil.rmtree(self.scratch, ignore_errors=True)
 
     def trained(self, steps: int, scalars: Mapping[str, Any]) -> None:
-        """Move the progress bar, and log those of `scalars` that are numbers."""
+        """Report progress to the progress bar and to TensorBoard.
+
+        Args:
+            steps: The training steps so far.
+            scalars: Values to log by name. Those that are not finite numbers are skipped.
+        """
         self._monitor.trained(steps, scalars)
 
     def validate(
@@ -161,7 +246,14 @@ class TrainingRun:
         *,
         episode_return: float | None = None,
     ) -> None:
-        """Play the tasks, and add the result to `history` and the curve."""
+        """Evaluate a policy, and add the result to `history` and the learning curve.
+
+        Args:
+            policy: The policy with the current weights.
+            tasks: The validation tasks, one for each tier.
+            steps: The training steps so far.
+            episode_return: The mean return of recent training episodes.
+        """
         from gridnav.evaluation.evaluate import evaluate
 
         rows = [evaluate(policy, task).summary() for task in tasks]
@@ -177,7 +269,14 @@ class TrainingRun:
         self._monitor.validated(self.history)
 
     def keep(self, written: Path, description: Options) -> None:
-        """Make a folder a checkpoint, whole or not at all, and then keep only it and the best."""
+        """Turn a folder into the latest checkpoint, and delete all others but the best.
+
+        A crash never leaves a checkpoint half written.
+
+        Args:
+            written: The folder with the checkpoint's files, usually `scratch`. It is moved.
+            description: What to store as the JSON description, with `format` and `history`.
+        """
         text = description.model_dump_json(indent=1) + "\n"
         (written / self._description).write_text(text, encoding="utf-8")
         for path in filter(Path.is_file, written.rglob("*")):

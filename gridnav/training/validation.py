@@ -6,9 +6,19 @@ from gridnav.config import Options
 
 
 class Validation(Options):
-    """Scores on `val` after so many steps. `val` holds the means, by tier and by score.
+    """One point of a learning curve: the scores on the validation mazes after some training.
 
-    `cpu_seconds` is the training process's own, which unlike `seconds` is fair on a busy machine.
+    Attributes:
+        steps: The training steps so far.
+        seconds: The wall-clock time so far.
+        cpu_seconds: The training process's own CPU time, which is fairer on a busy machine.
+        episode_return: The mean return of recent training episodes, or None.
+        val: The mean scores, by tier and then by metric.
+
+    Examples:
+        >>> val = {"easy": {"score": 1.5}, "hard": {"score": 0.5}}
+        >>> gridnav.Validation(steps=4096, seconds=2.0, val=val).mean("score")
+        1.0
     """
 
     steps: int
@@ -18,5 +28,12 @@ class Validation(Options):
     val: dict[str, dict[str, float]] = Field(min_length=1)
 
     def mean(self, score: str) -> float:
-        """One score's mean over the tiers."""
+        """Average one metric over the tiers.
+
+        Args:
+            score: The metric's name, such as `reached_goal`.
+
+        Returns:
+            The mean, in which each tier counts equally.
+        """
         return sum(tier[score] for tier in self.val.values()) / len(self.val)

@@ -40,7 +40,7 @@ def test_a_bad_metric_is_refused(arguments, message):
     ("metric", "message"),
     [
         (Metric("brightness"), "episode 0 has no value for it"),
-        (Metric("turns", bounds=(0, 1)), r"the value 2, outside the bounds \(0, 1\)"),
+        (Metric("turns", bounds=(0, 1)), "the value 2, outside the bounds"),
         (Metric("turns", binary=True), "a binary metric is 0 or 1"),
         ("turns", "a list of gridnav.Metric objects"),
     ],

@@ -3,6 +3,7 @@
 Files under stored/ are never made again. A new format gets a new folder beside the old.
 """
 
+import importlib.util
 import json
 import re
 import runpy
@@ -46,18 +47,44 @@ def parameters(line):
     return name, parts[:star], set(parts[star:])
 
 
+def listed(path):
+    """A surface's lines, with a line for each spelling of a flag."""
+    lines = []
+    for line in path.read_text().splitlines():
+        command, *spellings = line.split(" -") if "(" not in line else [line]
+        lines += [f"{command} -{spelling}" for spelling in spellings] or [line]
+    return lines
+
+
 @pytest.mark.parametrize("release", sorted(HERE.glob("stored/*/public.txt")))
 def test_all_that_a_release_made_public_is_still_there(release):
     """A signature may gain parameters that have a default, and may change in no other way."""
-    lines = (HERE / "public.txt").read_text().splitlines()
+    lines = listed(HERE / "public.txt")
     today = {name: rest for name, *rest in map(parameters, lines)}
-    for line in set(release.read_text().splitlines()) - set(lines):
+    for line in set(listed(release)) - set(lines):
         name, positional, named = parameters(line)
         now_positional, now_named = today[name]
         assert now_positional[: len(positional)] == positional, line
         assert named <= now_named, line
         added = [*now_positional[len(positional) :], *(now_named - named)]
         assert all("=" in part or part.startswith("*") for part in added), line
+
+
+PICKLED = {
+    "gridnav.agents": "cooperative player policy reflexes search walker wall_map",
+    "gridnav.envs": "engine options single teams text vector world wrappers",
+    "gridnav.evaluation": "maze_task records run",
+    "gridnav.maze": "maze",
+    "gridnav_baselines": "algorithm config connectors envs fixed_module learners modules native "
+    "network_policy networks replay weights_format",
+}
+
+
+@pytest.mark.parametrize("package", PICKLED)
+def test_the_modules_that_pickles_name_keep_their_paths(package):
+    """An RLlib checkpoint pickles its classes, and any policy that `policy_module` was given."""
+    for module in PICKLED[package].split():
+        assert importlib.util.find_spec(f"{package}.{module}"), module
 
 
 def test_stored_runs_give_the_rows_that_they_gave(stored):

@@ -19,7 +19,7 @@ _GIVE_UP = 6  # the last of the env's extra actions
 
 
 class GridNavHarness(vf.Harness[vf.HarnessConfig]):
-    """Plays in this process, so the prompts and the reading of replies are gridnav's own."""
+    """The verifiers harness, which plays in this process with gridnav's own prompts and parser."""
 
     APPENDS_SYSTEM_PROMPT = True
     EXECUTES_CODE = False
@@ -35,6 +35,23 @@ class GridNavHarness(vf.Harness[vf.HarnessConfig]):
         mcp_urls: dict[str, str],
         data: vf.TaskData,
     ) -> vf.ProgramResult:
+        """Play one maze with the model, and leave the scores on the trace. verifiers calls this.
+
+        Args:
+            ctx: The model and its client.
+            trace: The record of the rollout.
+            runtime: The sandbox, which is not used.
+            endpoint: The URL at which verifiers records the model's calls.
+            secret: The key for that URL.
+            mcp_urls: Tool servers, which are not used.
+            data: The maze and its options.
+
+        Returns:
+            A result with exit code 0.
+
+        Raises:
+            GridnavError: If the task is not from this taskset, or would train on the test split.
+        """
         if not isinstance(data, GridNavData):
             raise gridnav.GridnavError("the grid-nav harness plays only the grid-nav taskset")
         if ctx.client.type == "train" and data.split in ("test", "all"):

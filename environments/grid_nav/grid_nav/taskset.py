@@ -14,6 +14,8 @@ Trace = vf.Trace[Any, Any, Any]
 
 
 class GridNavConfig(vf.TasksetConfig):
+    """The options of the taskset: which mazes are played, and how the model is asked."""
+
     num_examples: int = pydantic.Field(default=500, ge=1, le=1_000_000)
     """How many mazes in all, dealt round the sizes."""
     maze_sizes: str | int | list[str | int] = "3,4,6"
@@ -107,7 +109,16 @@ def _score(trace: Trace, name: str) -> float:
 
 
 class GridNavTaskset(vf.Taskset[GridNavTask, GridNavConfig]):
+    """The verifiers taskset `grid-nav`, with one task for each maze.
+
+    Examples:
+        ```sh
+        vf-eval grid-nav --help
+        ```
+    """
+
     def load(self) -> list[GridNavTask]:
+        """Generate the mazes that the config describes, and return a task for each."""
         config = self.config
         suite = config.maze_task(episodes=config.num_examples)
         if suite.notice:

@@ -15,10 +15,25 @@ _READERS = (
 
 
 def read_mazes(path: str | Path) -> list[Maze]:
-    """The mazes in a file, in order, each with a goal that can be reached.
+    """Read the mazes in a file.
 
-    Reads gridnav's ASCII and JSON Lines, maze-dataset's ASCII, pyamaze's CSV, and a Moving AI
-    `.scen` or `.map`. Raises a GridnavError that names the file, the line and the cause.
+    The format is recognised from the content: gridnav's ASCII or JSON Lines, maze-dataset's ASCII,
+    pyamaze's CSV, or a Moving AI `.scen` or `.map` file.
+
+    Args:
+        path: The file to read.
+
+    Returns:
+        The mazes, in the file's order. Every goal can be reached.
+
+    Raises:
+        GridnavError: If the file has a mistake. The message gives the line and the cause.
+
+    Examples:
+        >>> from pathlib import Path
+        >>> _ = Path("corridor.txt").write_text("S..G")
+        >>> gridnav.read_mazes("corridor.txt")[0].goals
+        ((0, 3),)
     """
     source = Source(Path(path))
     read = next((read for sign, read in _READERS if sign.search(source.head)), pictures.read)
