@@ -64,6 +64,7 @@ def repeat_of(task: Mapping[str, Any]) -> int:
 
 
 def is_pass_rate(metric: str) -> bool:
+    """Whether a metric is pass@k for some k."""
     return metric.startswith("pass@")
 
 

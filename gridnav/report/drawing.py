@@ -84,6 +84,7 @@ def style() -> Iterator[None]:
 
 
 def new_axes() -> Axes:
+    """The axes of a new figure, at the size that all the report's plots have."""
     return Figure(figsize=(4.9, 3.1)).add_axes((0.12, 0.15, 0.83, 0.73))
 
 
@@ -121,6 +122,7 @@ def lines(
 
 
 def threshold(axes: Axes, level: float) -> None:
+    """Draw a dashed line across the axes at `level`."""
     axes.axhline(level, color=INK, linewidth=0.8, linestyle=(0, (4, 3)), zorder=1)
 
 
@@ -133,11 +135,13 @@ def mark(axes: Axes, points: Points, paint: str, marker: str, **style: Any) -> N
 
 
 def key(name: str, marker: str, **style: Any) -> Line2D:
+    """One entry of a legend."""
     # A legend drops a label that begins with an underscore, so each begins with a space.
     return Line2D([], [], linestyle="", marker=marker, label=f" {name}", **style)
 
 
 def keys(findings: Findings, agents: Iterable[str]) -> list[Line2D]:
+    """A legend's entry for each agent, in its colour."""
     return [key(findings.names[agent], "o", color=findings.colours[agent]) for agent in agents]
 
 
@@ -151,6 +155,7 @@ def _legend_columns(keys: Sequence[Line2D]) -> int:
 
 
 def finish(axes: Axes, name: str, title: str, *legends: Sequence[Line2D]) -> Plot:
+    """Add the title and the legends, and render the figure as SVG, PNG and PDF."""
     axes.set_title(title)
     figure, top = axes.get_figure(root=True), 0.0
     assert figure is not None

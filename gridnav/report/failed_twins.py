@@ -31,6 +31,8 @@ class Twin:
 
 @dataclass(frozen=True)
 class FailedPair:
+    """The pair with this `number` at one depth, which the profile's agent got wrong."""
+
     profile: Profile
     depth: int
     number: int

@@ -34,6 +34,7 @@ def line(text: str) -> str:
 
 
 def counted(count: int, noun: str) -> str:
+    """A count and its noun, as in `1 pair` and `2 pairs`."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
@@ -89,6 +90,7 @@ def figure(mean: float) -> str:
 
 
 def interval(estimate: Estimate) -> str:
+    """A confidence interval in brackets, with two decimals."""
     return f"[{estimate.low:z.2f}, {estimate.high:z.2f}]"
 
 
@@ -115,6 +117,7 @@ def score(sample: Sample | None, metric: str) -> str:
 
 
 def horizon(profile: Profile) -> str:
+    """The horizon, with a + if it may be greater."""
     return "incomplete" if profile.horizon is None else f"{profile.horizon}{'+' * profile.at_least}"
 
 
@@ -128,10 +131,12 @@ def half_size(climb: Climb) -> str:
 
 
 def rung(climb: Climb, size: int) -> str:
+    """The ladder's metric at one size."""
     return figure(climb.estimate(size).mean) if climb.rungs[size].complete else "incomplete"
 
 
 def tally(count: float | None) -> str:
+    """A whole number with commas, or `unknown`."""
     return "unknown" if count is None else f"{count:,.0f}"
 
 
