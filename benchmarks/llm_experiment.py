@@ -11,10 +11,10 @@ from pathlib import Path
 
 import gridnav
 from gridnav.evaluation.behaviour import behaviour
-from gridnav.evaluation.comparison import folder_name
 from gridnav.evaluation.differences import differences
+from gridnav.evaluation.experiment_config import folder_name
+from gridnav.evaluation.leaderboard import Leaderboard
 from gridnav.evaluation.sample import Sample
-from gridnav.evaluation.standings import Standings
 from llm_adapter.checkpoints import Description, training_run
 
 BASE = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -101,7 +101,7 @@ def easy(view):
         row(name, interval(run, "reached_goal"), interval(run, "path_efficiency"), failures(run))
     stages = {"local": ("Format, then GRPO", "Format only"), "full": ("SFT, then GRPO", "SFT")}
     if all(name in runs for name in stages[view]):
-        (found,) = differences(Standings.of([runs[name] for name in stages[view]]))
+        (found,) = differences(Leaderboard.of([runs[name] for name in stages[view]]))
         effect = found.effect
         print(
             f"\nGRPO adds {effect.mean:.2f} [{effect.low:.2f}, {effect.high:.2f}] to the score "

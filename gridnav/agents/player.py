@@ -13,9 +13,8 @@ from gridnav.envs.tensor import AGENT, GOAL, SOLO_CHANNELS, crop, locate
 from gridnav.envs.text import encode
 from gridnav.errors import GridnavError
 from gridnav.maze.kernel import Array
-from gridnav.maze.moves import ACTIONS, STAY
+from gridnav.maze.moves import ACTIONS, MOVE_NAMES, STAY
 
-MOVES = ACTIONS[:STAY]
 # By choice, or by kind where there is none.
 ACTION_NUMBERS = {name: number for number, name in enumerate(ACTIONS)} | {
     "unusable": STAY,
@@ -34,13 +33,13 @@ def maze_instructions(policy: Policy, setting: Setting, max_turns: int) -> str:
 
 def choices_of(policy: Policy, setting: Setting) -> tuple[str, ...]:
     """The moves, and STAY for a policy that knows of its team."""
-    return ACTIONS if policy.team_aware and setting.num_agents > 1 else MOVES
+    return ACTIONS if policy.team_aware and setting.num_agents > 1 else MOVE_NAMES
 
 
 def present(policy: Policy, setting: Setting, tensor: Array) -> tuple[Any, tuple[str, ...]]:
     """The observation as this policy reads it, and its choices."""
-    choices = choices_of(policy, setting) if tensor.shape[2] > SOLO_CHANNELS else MOVES
-    if tensor.shape[2] > SOLO_CHANNELS and choices is MOVES:
+    choices = choices_of(policy, setting) if tensor.shape[2] > SOLO_CHANNELS else MOVE_NAMES
+    if tensor.shape[2] > SOLO_CHANNELS and choices is MOVE_NAMES:
         tensor = tensor[..., :SOLO_CHANNELS].astype(np.uint8)
     if policy.encoding is None:
         return None, choices
@@ -52,12 +51,31 @@ def present(policy: Policy, setting: Setting, tensor: Array) -> tuple[Any, tuple
 
 
 class Player:
-    """One episode of a policy in a maze env that the caller steps.
+    """Lets a policy play one episode in a maze env that you step yourself.
 
-    `setting` is the env's. So is `max_turns`, which is worked out from the first observation
-    unless given. A policy that can fail to name a move, as an LLM can, needs an env made with
-    `extra_actions=True`, since no move is ever played in a missing one's place. `decisions` holds
-    what it has decided so far.
+    A policy that can fail to name a move, such as a language model, needs an env with
+    `extra_actions=True`. gridnav never plays another move in place of a missing one.
+
+    Args:
+        policy: The policy. It is loaded here.
+        setting: The env's `setting`.
+        max_turns: The episode's turn limit. By default it is found from the first observation.
+        seed: The seed of the policy's random choices.
+
+    Attributes:
+        decisions (list[Decision]): What the policy has decided so far.
+
+    Raises:
+        GridnavError: If the policy cannot play in this setting.
+
+    Examples:
+        >>> env = gridnav.MazeEnv(maze_sizes="easy")
+        >>> player = gridnav.Player(gridnav.make_policy("astar"), env.setting)
+        >>> observation, info = env.reset(seed=0)
+        >>> while not player.is_over(observation):
+        ...     observation, reward, *_ = env.step(player.act(observation))
+        >>> reward
+        1.5
     """
 
     def __init__(
@@ -72,7 +90,17 @@ class Player:
         self._last: tuple[Array, int] | None = None
 
     def act(self, observation: Array) -> int:
-        """The action to give the env, from its tensor observation."""
+        """Ask the policy for its next action.
+
+        Args:
+            observation: The env's tensor observation. It is converted to the policy's encoding.
+
+        Returns:
+            The action to pass to `env.step`.
+
+        Raises:
+            GridnavError: If the decision is not valid, or `max_turns` is needed and was not given.
+        """
         tensor = crop(observation).copy()  # the caller may reuse its array
         if self._last is None:
             self._start(tensor)
@@ -85,7 +113,14 @@ class Player:
         return action
 
     def is_over(self, observation: Array) -> bool:
-        """Whether this is the final observation: on the goal, out of turns, or after giving up."""
+        """Say whether the episode has ended.
+
+        Args:
+            observation: The env's latest observation.
+
+        Returns:
+            True if the agent is on the goal, is out of turns, or has given up.
+        """
         if self._last is None:
             return False
         arrived = locate(observation, AGENT) == locate(observation, GOAL)

@@ -12,9 +12,10 @@ from gridnav.limits import MAX_TILES_A_SIDE, MAX_TURNS
 from gridnav.maze.formats import read_mazes
 from gridnav.maze.generator import TILE_GENERATORS
 from gridnav.maze.maze import Maze, Moves, default_max_turns, in_teams
-from gridnav.maze.recipe import Recipe, Size
+from gridnav.maze.suites import Recipe, Size
 
 View = Literal["full", "local"]
+Collisions = Literal["block", "none"]
 Encoding = Literal["tensor", "text", "places"]
 
 GOAL_WEIGHT = 1.0
@@ -41,10 +42,24 @@ REWARDS = {
 
 @dataclass(frozen=True, kw_only=True)
 class Setting:
-    """What a policy may know of a task before it plays. It is the same for every episode.
+    """What a policy may know about a task before it plays. It is the same for every episode.
 
-    All but `game` and `encodings` describe mazes. `shapes` holds each observation's height and
-    width, and `turn_limits` pairs each maze's own with its turn limit.
+    A task that is not a maze sets only `game`, `encodings` and perhaps `num_agents`.
+
+    Attributes:
+        game: The name of the game.
+        encodings: The forms in which the task can give observations.
+        view: `full` or `local`.
+        view_radius: How many positions the local view reaches.
+        moves: `tile` or `cell`.
+        num_agents: How many agents play in each episode.
+        collisions: `block` if agents block each other, or `none`.
+        shapes: The height and width of each observation that can occur.
+        turn_limits: Pairs of a maze's height and width, and the turn limit of such a maze.
+
+    Examples:
+        >>> gridnav.MazeTask("easy", episodes=1).setting.shapes
+        frozenset({(7, 7)})
     """
 
     game: str = "maze"
@@ -53,7 +68,7 @@ class Setting:
     view_radius: int = 0
     moves: Moves = "tile"
     num_agents: int = 1
-    collisions: Literal["block", "none"] = "block"
+    collisions: Collisions = "block"
     shapes: frozenset[tuple[int, int]] = frozenset()
     turn_limits: frozenset[tuple[tuple[int, int], int]] = frozenset()
 
@@ -66,7 +81,7 @@ class EnvOptions(Recipe):
     moves: Moves = "tile"
     view: View = "full"
     view_radius: int = Field(default=0, ge=0, le=MAX_TILES_A_SIDE)
-    collisions: Literal["block", "none"] = "block"
+    collisions: Collisions = "block"
     reward: Reward = Reward()
     extra_actions: bool = False
 

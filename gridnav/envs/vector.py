@@ -4,7 +4,7 @@ import functools
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from numbers import Integral
-from typing import Any
+from typing import Any, Unpack
 
 import gymnasium
 import numba
@@ -13,7 +13,8 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from gridnav.envs import batch, engine
+from gridnav.envs import engine, vector_kernels
+from gridnav.envs.keywords import EnvKeywords
 from gridnav.envs.render import RENDER_FPS, RENDER_MODES, check_render_mode
 from gridnav.envs.scores import SCORES
 from gridnav.envs.single import Seeding
@@ -22,16 +23,30 @@ from gridnav.errors import GridnavError
 from gridnav.limits import MAX_ENVS, MAX_TURNS
 from gridnav.maze.kernel import Array
 
-_Shown = tuple[Array, Array, batch.Results]  # observations, masks and the rest
+_Shown = tuple[Array, Array, vector_kernels.Results]  # observations, masks and the rest
 _SCORE_MASKS = tuple(f"_{name}" for name in SCORES)
 
 
 class MazeVectorEnv(VectorEnv[Array, Array, Array]):
-    """Many `MazeEnv`s stepped in one compiled call, with Gymnasium's next-step autoreset.
+    """Many `MazeEnv`s stepped in one compiled call. `gymnasium.make_vec` builds it.
 
-    Env i of `reset(seed=s)` plays what a single env plays from seed s + i. `threads` shares the
-    envs among that many threads, or as many as there are cores, and changes no result.
-    `max_episode_steps` truncates episodes as Gymnasium's `TimeLimit` does.
+    An env resets on the step after its episode ends, which is Gymnasium's next-step autoreset.
+
+    Args:
+        num_envs: How many envs.
+        threads: How many threads share the envs, up to the number of cores. It changes no result.
+        max_episode_steps: Truncates episodes as Gymnasium's `TimeLimit` does.
+        render_mode: `ansi`, `rgb_array`, `human` or None.
+        **options: The options that `EnvKeywords` explains.
+
+    Raises:
+        GridnavError: If an option is unknown or wrong, or the observations would be too large.
+
+    Examples:
+        >>> envs = gridnav.MazeVectorEnv(16, maze_sizes="easy")
+        >>> observations, info = envs.reset(seed=0)
+        >>> observations.shape
+        (16, 7, 7, 8)
     """
 
     metadata = {  # noqa: RUF012
@@ -47,7 +62,7 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
         threads: int = 1,
         max_episode_steps: int | None = None,
         render_mode: str | None = None,
-        **options: Any,
+        **options: Unpack[EnvKeywords],
     ) -> None:
         for name, count in (("num_envs", num_envs), ("threads", threads)):
             if not isinstance(count, Integral) or not 1 <= count <= MAX_ENVS:
@@ -75,7 +90,7 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
 
     @functools.cached_property
     def observation_space(self) -> spaces.Space[Array]:  # type: ignore[override]
-        """Made on first use, since its bounds take four times the memory of the observations."""
+        """The batched space. It is made on first use, since its bounds take much memory."""
         return batch_space(self.single_observation_space, self.num_envs)
 
     def reset(
@@ -84,6 +99,19 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[Array, dict[str, Any]]:
+        """Start an episode in every env.
+
+        Args:
+            seed: One seed for each env, or a number s, which gives env i the seed s + i.
+            options: `reset_mask` chooses the envs to reset, and `maze` gives them a maze to play.
+
+        Returns:
+            observations: The first observation of each env.
+            info: `action_mask` and `optimal_steps` for each env.
+
+        Raises:
+            GridnavError: If the seeds or the mask do not have one entry for each env.
+        """
         if isinstance(seed, int | np.integer):
             super().reset(seed=int(seed))
             seed = None
@@ -104,6 +132,22 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
         return self._show(*self._observe())
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
+        """Play one turn in every env.
+
+        Args:
+            actions: One integer for each env.
+
+        Returns:
+            observations: The new observations.
+            rewards: This turn's rewards.
+            terminated: Where the agent reached the goal or gave up.
+            truncated: Where the turns ran out.
+            info: What `MazeEnv.step` gives, as arrays.
+
+        Raises:
+            GridnavError: If the actions are not in the action space.
+            gymnasium.error.ResetNeeded: If an env was never reset.
+        """
         if not self._started:
             raise gymnasium.error.ResetNeeded("call reset() on every env before step()")
         self._take(np.asarray(actions))
@@ -122,7 +166,7 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
         world = self._world
         if actions.shape == (self.num_envs,) and actions.dtype.kind in "iu":
             world.actions[:, 0] = actions
-            if batch.all_below(world.actions, world.num_actions):
+            if vector_kernels.all_below(world.actions, world.num_actions):
                 return
         raise GridnavError(
             f"actions must be {self.num_envs} integers from 0 to {world.num_actions - 1}"
@@ -137,29 +181,29 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
 
     def _step_compiled(self) -> _Shown:
         world, (observations, masks) = self._world, self._world.blank()
-        results = batch.blank_results(self.num_envs)
+        results = vector_kernels.blank_results(self.num_envs)
         arguments = world.arrays, world.blueprints, world.varied, world.actions, observations, masks
         if self._threads == 1:
             engine.step(*arguments, 0, self.num_envs)
-            batch.report(world.state.seats, results, 0, self.num_envs)
+            vector_kernels.report(world.state.seats, results, 0, self.num_envs)
         elif self._threads == self._cores:
-            batch.step_on_threads(*arguments, results, self._threads)
+            vector_kernels.step_on_threads(*arguments, results, self._threads)
         else:  # the pool's other threads would spin
             before = numba.get_num_threads()
             numba.set_num_threads(self._threads)
             try:
-                batch.step_on_threads(*arguments, results, self._threads)
+                vector_kernels.step_on_threads(*arguments, results, self._threads)
             finally:
                 numba.set_num_threads(before)
         return observations, masks, results
 
     def _observe(self) -> _Shown:
-        results = batch.blank_results(self.num_envs)
-        batch.report(self._world.state.seats, results, 0, self.num_envs)
+        results = vector_kernels.blank_results(self.num_envs)
+        vector_kernels.report(self._world.state.seats, results, 0, self.num_envs)
         return *self._world.observe(), results
 
     def _show(
-        self, observations: Array, masks: Array, results: batch.Results
+        self, observations: Array, masks: Array, results: vector_kernels.Results
     ) -> tuple[Array, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
@@ -172,4 +216,5 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
         }
 
     def render(self) -> Any:
+        """Return a tuple with each env's picture, in the form that `render_mode` says."""
         return tuple(self._world.render(self.render_mode, game) for game in range(self.num_envs))

@@ -1,6 +1,7 @@
 """The engine's state behind a small Python interface, shared by every env and the runner."""
 
 import secrets
+from collections.abc import Mapping
 from typing import Any, cast
 
 import numpy as np
@@ -17,8 +18,8 @@ from gridnav.maze.generator import BLUEPRINT, generate
 from gridnav.maze.kernel import Array
 from gridnav.maze.maze import Maze, to_tile
 from gridnav.maze.moves import TILES_A_MOVE, UNREACHABLE, Position
-from gridnav.maze.recipe import Dealer
 from gridnav.maze.rng import below, open_draw, stream_key
+from gridnav.maze.suites import Dealer
 
 NO_BLUEPRINTS = np.empty(0, BLUEPRINT)
 
@@ -142,7 +143,7 @@ class World:
 class EnvWorld(World):
     """A world that supplies its own mazes: one seeded stream for each game."""
 
-    def __init__(self, options: dict[str, Any], *, games: int = 1, team: bool = False) -> None:
+    def __init__(self, options: Mapping[str, Any], *, games: int = 1, team: bool = False) -> None:
         parsed = EnvOptions.parse(options)
         parsed.check_mazes()
         super().__init__(parsed, parsed.padded_shape(), games=games, team=team)

@@ -1,6 +1,7 @@
 """`evaluate`: the one way in which an agent is scored."""
 
 import contextlib
+import dataclasses
 import functools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from numbers import Integral
@@ -12,12 +13,13 @@ from gridnav.agents.specs import make_policy
 from gridnav.errors import GridnavError, PolicyError, ServiceError
 from gridnav.evaluation import store
 from gridnav.evaluation.budget import Budget
-from gridnav.evaluation.match import Match, Played, unplayed
+from gridnav.evaluation.episode_loop import Runner
+from gridnav.evaluation.games import game_of
 from gridnav.evaluation.provenance import describe_policy, software_versions
-from gridnav.evaluation.records import Header, Record, Transcript
+from gridnav.evaluation.records import TASK_METRICS, Header, Record, Transcript
+from gridnav.evaluation.rollout import Played, Rollout, unplayed
 from gridnav.evaluation.run import Run
-from gridnav.evaluation.runner import Runner
-from gridnav.evaluation.task import Task
+from gridnav.evaluation.task import Metric, Task
 from gridnav.limits import MAX_CONCURRENCY
 
 # Calls a function on each item, anywhere and in any order, and yields the results. The function's
@@ -40,16 +42,41 @@ def evaluate(
     budget: Budget | None = None,
     executor: Executor | None = None,
     on_episode: Callable[[Record], None] | None = None,
-    on_turn: Callable[[Match], None] | None = None,
+    on_turn: Callable[[Rollout], None] | None = None,
 ) -> Run:
-    """Play a policy, or a spec, on a task. A list gives each seat its own.
+    """Play one agent, or one team, on one task, and return the episodes with their metrics.
 
-    With `out`, each reply and each episode is stored as it comes, and a second call plays only
-    what is missing. `episodes` plays just that many of the task's first. `name`, `seat_names`,
-    `group`, `command` and the JSON in `labels` are stored for the report. `concurrency` is how
-    many episodes are in play at once, as far as the policy allows. `on_episode` sees every record,
-    stored ones first. An outage, or a spent `budget`, leaves records with an `error`, and the run
-    is then not `complete`.
+    To compare several agents and get a report, use `gridnav.compare`.
+
+    Args:
+        policy: A `Policy` or an agent spec. A list gives each seat (an agent's place in a team) its
+            own policy.
+        task: The episodes to play, such as a `MazeTask`.
+        out: A folder in which each reply and episode is stored at once. A second call with the same
+            folder plays only the missing episodes.
+        episodes: Play only this many of the task's first episodes.
+        name: The agent's name in tables. By default it is the spec.
+        seat_names: The name of each seat's agent.
+        group: A name shared by the training seeds of one method, which a report pools in one row.
+        command: The command that reproduces the run, for the report.
+        labels: Any JSON values to store with the run.
+        concurrency: How many episodes are played at once, as far as the policy allows.
+        budget: A cap on tokens or cost.
+        executor: Plays the episodes elsewhere, as `gridnav_baselines.ray_executor` does.
+        on_episode: Called with each episode's record. Stored episodes come first.
+        on_turn: Called with the episode in play, before its first turn and after each turn.
+
+    Returns:
+        The run. It is not `complete` if an outage or the budget left episodes unfinished.
+
+    Raises:
+        GridnavError: If the policy cannot play the task or crashes, or `out` holds a run with other
+            settings.
+
+    Examples:
+        >>> run = gridnav.evaluate("astar", gridnav.MazeTask("hard", episodes=10))
+        >>> run.summary()["reached_goal"]
+        1.0
     """
     given = list(policy) if isinstance(policy, list | tuple) else [policy]
     with contextlib.ExitStack() as stack:
@@ -75,14 +102,14 @@ def evaluate(
             seats=list(seat_names or specs) * (len(policies) // len(given)),
             versions=[software_versions(policies)],
             command=command,
-            labels=dict(labels or {}),
+            labels={**(labels or {}), **_metric_labels(task)},
         )
         if outage:  # a policy that never loaded can't say what it is, so nothing is stored
             return Run(header, [unplayed(index, outage)[0] for index in range(header.episodes)])
 
         folder = None if out is None else Path(out)
         writer = stack.enter_context(store.open_run(folder, header)) if folder else None
-        results = _Results(header.episodes, writer, on_episode)
+        results = _Results(header, writer, on_episode)
         if executor:
             play = functools.partial(
                 _play_share, policies, task, concurrency, folder and folder.absolute()
@@ -107,16 +134,20 @@ def evaluate(
 
 
 class _Results:
-    """The first `count` episodes of a run: those stored before, and each new one as it ends."""
+    """The episodes that a run asks for: those stored before, and each new one as it ends."""
 
     def __init__(
-        self, count: int, writer: store.Writer | None, on_episode: Callable[[Record], None] | None
+        self,
+        header: Header,
+        writer: store.Writer | None,
+        on_episode: Callable[[Record], None] | None,
     ) -> None:
-        self._count, self._writer, self._on_episode = count, writer, on_episode
+        self._count, self._writer, self._on_episode = header.episodes, writer, on_episode
+        self._game = game_of(header)
         self._records: dict[int, Record] = {}
         self.transcripts: dict[int, Transcript] = {}  # of a run that has no folder
         for record in writer.records.values() if writer else ():
-            if record.index < count and record.error is None:
+            if record.index < self._count and record.error is None:
                 self._add(record)
 
     def missing(self) -> list[int]:
@@ -127,6 +158,8 @@ class _Results:
 
     def keep(self, played: Played) -> None:
         record, transcript = played
+        if record.error is None:
+            self._game.check(record)
         if self._writer:
             self._writer.append(record, transcript)
         elif transcript:
@@ -137,6 +170,16 @@ class _Results:
         self._records[record.index] = record
         if self._on_episode:
             self._on_episode(record)
+
+
+def _metric_labels(task: Task) -> dict[str, Any]:
+    """The task's reported metrics as a header's labels. A task with none adds no label."""
+    metrics = task.reported_metrics
+    if not isinstance(metrics, Sequence) or not all(isinstance(one, Metric) for one in metrics):
+        raise GridnavError(
+            f"a task's reported_metrics is a list of gridnav.Metric objects, not {metrics!r:.80}"
+        )
+    return {TASK_METRICS: [dataclasses.asdict(one) for one in metrics]} if metrics else {}
 
 
 def _as_policy(given: Any, stack: contextlib.ExitStack) -> Any:

@@ -4,34 +4,50 @@ import functools
 import hashlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
 from gridnav.agents.player import ACTION_NUMBERS, choices_of, feedback, maze_instructions, present
 from gridnav.agents.policy import Decision, Policy
-from gridnav.agents.walker import survey_size
+from gridnav.agents.walker import structured_size
 from gridnav.envs.instructions import COLLIDED, HIT_WALL
+from gridnav.envs.keywords import Mazes, TaskKeywords
 from gridnav.envs.options import EnvOptions, Setting
-from gridnav.envs.survey import Surveyor
+from gridnav.envs.structured_observation import StructuredObserver
 from gridnav.envs.tensor import TEAM_CHANNELS
 from gridnav.envs.world import World, check_size
 from gridnav.errors import GridnavError
 from gridnav.evaluation.task import Episode, Task
 from gridnav.maze.maze import Maze
-from gridnav.maze.recipe import Recipe, check_count, suite, tier_name
 from gridnav.maze.rng import check_seed
+from gridnav.maze.suites import Recipe, check_count, suite, tier_name
 
 DEFAULT_EPISODES = 200
 _PLAY = {"num_agents", "max_turns", "moves", "view", "view_radius", "collisions"}
 
 
 class MazeTask(Task):
-    """The first `episodes` mazes of a tier's suite, or of `mazes`.
+    """A fixed list of mazes to evaluate on, for one agent or a team.
 
-    `tier` is `easy`, `medium`, `hard`, a size, or several of these. `mazes` is a file or a list
-    of files and Maze objects, all played unless `episodes` is given; `tier` is then only a label.
-    The other options are the envs', with `split="test"` unless given.
+    Args:
+        tier: `easy`, `medium`, `hard` (the default), a size such as 10 or `"4x7"`, or several with
+            commas. With `mazes`, it is only the column's name.
+        episodes: How many mazes. The default is 200, or all of `mazes`.
+        seed: The seed of the mazes, and of the policies' random choices.
+        mazes: Files or `Maze` objects to play in place of generated mazes.
+        **options: The options that `EnvKeywords` explains. The default split is `test`.
+
+    Attributes:
+        mazes (list[Maze]): The maze of each episode.
+
+    Raises:
+        GridnavError: If an option is unknown or wrong, or a given maze cannot be played with them.
+
+    Examples:
+        >>> task = gridnav.MazeTask("medium", episodes=5, view="local")
+        >>> len(task), task.mazes[0].walls.shape
+        (5, (9, 9))
     """
 
     def __init__(
@@ -40,8 +56,8 @@ class MazeTask(Task):
         *,
         episodes: int | None = None,
         seed: int = 42,
-        mazes: str | Path | Sequence[str | Path | Maze] = (),
-        **options: Any,
+        mazes: Mazes = (),
+        **options: Unpack[TaskKeywords],
     ) -> None:
         if episodes is not None:
             check_count(episodes)
@@ -76,16 +92,32 @@ class MazeTask(Task):
         return len(self.mazes)
 
     def describe(self) -> dict[str, Any]:
+        """Return the seed, the rules, and the generator's options or a hash of the given mazes."""
         return self._description
 
     def storage_name(self) -> str:
+        """Return the tier, followed by the generator if that is not the default."""
         generator = self._description.get("generator", "backtracker")
         return self.tier if generator == "backtracker" else f"{self.tier}-{generator}"
 
     def wording(self, policy: Policy) -> str:
+        """Return the rules and the feedback as a policy would read them.
+
+        Args:
+            policy: The policy, whose text style affects the wording.
+        """
         return maze_instructions(policy, self.setting, 0) + HIT_WALL + COLLIDED
 
     def start(self, index: int, policies: Sequence[Policy]) -> "MazeEpisode":
+        """Start an episode on one of the mazes.
+
+        Args:
+            index: The maze's number, from 0.
+            policies: One policy for each seat.
+
+        Returns:
+            The episode, before its first turn.
+        """
         return MazeEpisode(self.mazes[index], self.options, self.setting, policies)
 
 
@@ -137,8 +169,8 @@ class MazeEpisode(Episode):
         self.world = World(options, maze.shape(options.moves), team=len(policies) > 1)
         self.world.load(0, maze, self.max_turns)
         self._setting, self._policies = setting, policies
-        self._surveyor = Surveyor(self.world)
-        self._survey_sizes = [survey_size(policy, setting) for policy in policies]
+        self._observer = StructuredObserver(self.world)
+        self._crowd_sizes = [structured_size(policy, setting) for policy in policies]
         self._choices = [choices_of(policy, setting) for policy in policies]
         # Feedback in words is told from two tensors, so those who read text have theirs kept.
         readers = (seat for seat in self.active if policies[seat].encoding not in ("tensor", None))
@@ -156,16 +188,16 @@ class MazeEpisode(Episode):
         return *present(policy, self._setting, tensor), self._told.get(seat, "")
 
     def _observe_in_play(self, seat: int) -> tuple[Any, tuple[str, ...], str]:
-        if (agents := self._survey_sizes[seat]) is None:
+        if (agents := self._crowd_sizes[seat]) is None:
             return self.observe(seat)
-        return self._surveyor.survey(seat, agents), self._choices[seat], ""
+        return self._observer.observe(seat, agents), self._choices[seat], ""
 
     def step(self, decisions: Mapping[int, Decision]) -> None:
         world, actions = self.world, self.world.actions[0]
         for seat, decision in decisions.items():
             actions[seat] = ACTION_NUMBERS[decision.choice or decision.kind]
         world.advance()
-        self._surveyor.refresh()
+        self._observer.refresh()
         for seat, before in self._tensors.items():
             after = self._tensors[seat] = world.observe_seat(seat)
             self._told[seat] = feedback(before, actions[seat], after)

@@ -6,12 +6,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from gridnav.agents.spending import Usage
+from gridnav.agents.usage import Usage
 from gridnav.errors import GridnavError
 from gridnav.evaluation import store
+from gridnav.evaluation.games import game_of
+from gridnav.evaluation.games.base import Metrics
 from gridnav.evaluation.journal import journalled, read_calls
 from gridnav.evaluation.metrics import (
-    Metrics,
     episode_metrics,
     known,
     means,
@@ -24,9 +25,20 @@ from gridnav.evaluation.records import Header, Record, Transcript
 
 @dataclass(eq=False)
 class Run:
-    """The records of a run, in order, and the metrics derived from them.
+    """One agent's episodes on one task, and their metrics. `gridnav.evaluate` returns it.
 
-    `own_metrics` holds a user's metrics: for each, its value in each finished episode.
+    Attributes:
+        header: The run's settings, as in `run.json`.
+        records: Each episode's decisions and outcome, in order.
+        folder: Where the run is stored, or None.
+        transcripts: The chat messages of a run that has no folder. Read them with `transcript`.
+        own_metrics: The metrics that `Results.with_metric` added, with a value for each episode.
+
+    Examples:
+        >>> _ = gridnav.evaluate("astar", gridnav.MazeTask("easy", episodes=3), out="runs/astar")
+        >>> run = gridnav.Run.load("runs/astar")
+        >>> [episode["score"] for episode in run.metrics]
+        [1.5, 1.5, 1.5]
     """
 
     header: Header
@@ -37,22 +49,32 @@ class Run:
 
     @classmethod
     def load(cls, folder: str | Path) -> "Run":
-        """Read a run's folder."""
+        """Read a stored run.
+
+        Args:
+            folder: The folder that holds `run.json`. For a whole experiment, use `Results.load`.
+
+        Returns:
+            The run.
+
+        Raises:
+            GridnavError: If the folder holds no run, or the run is damaged or of a newer format.
+        """
         path = Path(folder)
         header, records = store.read_header(path), store.read_records(path)
         return cls(header, [records[index] for index in sorted(records)], path)
 
     @cached_property
     def finished(self) -> list[Record]:
-        """The records that count: all but the errors."""
+        """The records of the episodes that have a result. An outage leaves no result."""
         return [record for record in self.records if record.error is None]
 
     @cached_property
     def metrics(self) -> list[Metrics]:
-        """Each finished episode's metrics, as means over its seats."""
-        header = self.header
+        """Each finished episode's metrics. A team's scores are means, and its spending a sum."""
+        game, policies = game_of(self.header), self.header.policies
         return [
-            episode_metrics(header.task, record, header.policies)
+            episode_metrics(game, record, policies)
             | {name: values[place] for name, values in self.own_metrics.items()}
             for place, record in enumerate(self.finished)
         ]
@@ -66,13 +88,14 @@ class Run:
     def complete(self) -> bool:
         """Whether every episode has a result.
 
-        If not, the means are no score: failures take longest, so they tend to be the ones missing.
+        If not, the means are biased: failures take longest, so they tend to be the missing
+        episodes.
         """
         return not self.missing
 
     @cached_property
     def spent(self) -> Metrics:
-        """The total calls, tokens and cost, those of unfinished episodes included.
+        """The total calls, tokens and cost, including those of unfinished episodes.
 
         The cost is at the latest prices. A total that is unknown is NaN.
         """
@@ -91,21 +114,36 @@ class Run:
         return totals([usage_metrics(one.priced(prices[key[1]])) for key, one in usages.items()])
 
     def transcript(self, index: int) -> Transcript | None:
-        """An episode's chat messages, by seat and decision, if it had any."""
+        """Read an episode's chat messages.
+
+        Args:
+            index: The episode's number.
+
+        Returns:
+            The messages, listed by seat and then by decision, or None if the episode has none.
+
+        Raises:
+            GridnavError: If the stored transcript is damaged.
+        """
         if self.folder is None:
             return self.transcripts.get(index)
         return store.read_transcript(self.folder, index)
 
     def summary(self) -> dict[str, Any]:
-        """The run's row: plain means over its finished episodes, and what it spent in all."""
+        """Return a row with each metric's mean over the finished episodes, and the total spent."""
         return summarise([self])
 
     def seat_metrics(self, seat: int) -> list[Metrics]:
-        """One seat's metrics in each finished episode."""
-        header = self.header
-        return [
-            seat_metrics(header.task, record, seat, header.policies) for record in self.finished
-        ]
+        """Give the metrics of one member of a team.
+
+        Args:
+            seat: The agent's place in the team, from 0.
+
+        Returns:
+            That agent's metrics in each finished episode.
+        """
+        game, policies = game_of(self.header), self.header.policies
+        return [seat_metrics(game, record, seat, policies) for record in self.finished]
 
 
 def load_runs(folders: Sequence[Path]) -> list[Run]:
@@ -125,7 +163,7 @@ def load_runs(folders: Sequence[Path]) -> list[Run]:
 
 def summarise(runs: Sequence[Run]) -> dict[str, Any]:
     """One row for runs of one agent, such as the repeats of a task."""
-    header = runs[0].header
+    header, game = runs[0].header, game_of(runs[0].header)
     errors = [record.error for run in runs for record in run.records if record.error]
     episodes = [episode for run in runs for episode in run.metrics]
     row: dict[str, Any] = {
@@ -134,7 +172,7 @@ def summarise(runs: Sequence[Run]) -> dict[str, Any]:
         "episodes": len(episodes),
         "errors": len(errors),
         "complete": all(run.complete for run in runs),
-        **means(header.task, episodes),
+        **means(game, episodes),
     }
     for name in ("input_tokens", "output_tokens", "cost"):
         row.setdefault(name, 0 if episodes else None)
@@ -147,7 +185,7 @@ def summarise(runs: Sequence[Run]) -> dict[str, Any]:
         row["error"] = errors[0]
     if len(header.seats) > 1:
         row["seats"] = [
-            {"agent": name, **means(header.task, [m for r in runs for m in r.seat_metrics(seat)])}
+            {"agent": name, **means(game, [m for r in runs for m in r.seat_metrics(seat)])}
             for seat, name in enumerate(header.seats)
         ]
     return row

@@ -1,18 +1,16 @@
 """Twins as a task: each maze of a pair is an episode, which ends after its first decision."""
 
-import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from gridnav.agents.policy import Decision, Policy
 from gridnav.envs.options import EnvOptions, Setting
 from gridnav.evaluation.maze_task import MazeEpisode, MazeTask
-from gridnav.evaluation.metrics import Metrics
-from gridnav.evaluation.records import Record
 from gridnav.evaluation.task import Task
+from gridnav.maze.keywords import Split
 from gridnav.maze.maze import Moves
 from gridnav.maze.moves import ACTIONS
-from gridnav.maze.recipe import parse_size, tier_name
+from gridnav.maze.suites import parse_size, tier_name
 from gridnav.maze.twins import Twins, twins
 
 BOTH_RIGHT = "both_right"
@@ -20,25 +18,28 @@ DEFAULT_PAIRS = 50
 
 
 class TwinsTask(Task):
-    """Pairs of mazes that differ by one moved wall, `depth` tiles away, and in their first move.
+    """A test of search: pairs of mazes that differ by one wall and need different first moves.
 
-    Episodes 0 and 1 are the first pair, 2 and 3 the second, and so on. A policy gets the standard
-    briefing and the same seed in both mazes of a pair. `gridnav.probe` plays these tasks.
+    Episodes 0 and 1 are the first pair, 2 and 3 the second, and so on. Each ends after one
+    decision. A policy gets the usual instructions, and the same seed in both mazes of a pair.
+    `gridnav.probe` plays this task at several depths.
 
     Args:
         tier: `easy`, `medium`, `hard`, or a size such as `16`.
-        depth: The least distance along the corridors from the start or the goal to a changed tile.
+        depth: The shortest path, in tiles, from the start or the goal to a changed tile.
         pairs: How many pairs. A smaller suite is the beginning of a larger one.
-        seed: The seed of the suite, and of the policies' random draws.
+        seed: The seed of the mazes, and of the policies' random choices.
         split: `train`, `val`, `test` or `all`.
         generator: `backtracker`, `wilson` or `prim`.
         moves: `tile` or `cell`.
 
     Raises:
-        GridnavError: If the size can't hold the depth.
+        GridnavError: If the size is too small for the depth.
 
-    Example:
-        run = gridnav.evaluate("astar", gridnav.TwinsTask("hard", depth=7))
+    Examples:
+        >>> run = gridnav.evaluate("astar", gridnav.TwinsTask("hard", depth=7, pairs=5))
+        >>> gridnav.Results([run]).rows()[0]["both_right"]
+        1.0
     """
 
     def __init__(
@@ -48,7 +49,7 @@ class TwinsTask(Task):
         depth: int,
         pairs: int = DEFAULT_PAIRS,
         seed: int = 42,
-        split: str = "test",
+        split: Split = "test",
         generator: str = "backtracker",
         moves: Moves = "tile",
     ) -> None:
@@ -70,21 +71,53 @@ class TwinsTask(Task):
         return 2 * len(self.pairs)
 
     def describe(self) -> dict[str, Any]:
+        """Return the seed, the size, the split, the generator, the moves and the depth."""
         return self._description
 
     def wording(self, policy: Policy) -> str:
+        """Return the rules and the feedback as a policy would read them, as in a `MazeTask`.
+
+        Args:
+            policy: The policy, whose text style affects the wording.
+        """
         return self._kind.wording(policy)
 
     def storage_name(self) -> str:
+        """Return a name with the tier and the depth, such as `twins-hard-depth-7`."""
         return f"twins-{self._kind.storage_name()}-depth-{self._depth}"
 
     def first_episodes(self, limit: int | None) -> int:
+        """Count the episodes that an agent plays.
+
+        Args:
+            limit: The agent's own `episodes` option, which here counts pairs, or None.
+
+        Returns:
+            Two episodes for each pair.
+        """
         return super().first_episodes(limit and 2 * limit)  # an agent's limit counts pairs
 
     def seed_number(self, index: int) -> int:
+        """Give both mazes of a pair the same seed.
+
+        Args:
+            index: The episode's number.
+
+        Returns:
+            The pair's number.
+        """
         return index // 2
 
     def start(self, index: int, policies: Sequence[Policy]) -> "_FirstMove":
+        """Start an episode on one maze of a pair.
+
+        Args:
+            index: The episode's number, from 0.
+            policies: A list with the one policy.
+
+        Returns:
+            The episode, which ends after its first decision.
+        """
         pair, side = divmod(index, 2)
         return _FirstMove(self.pairs[pair], side, self._kind.options, self.setting, policies)
 
@@ -119,17 +152,3 @@ class _FirstMove(MazeEpisode):
 def is_twins(task: Mapping[str, Any]) -> bool:
     """Whether a stored task is one of twins."""
     return bool(task["game"] == "twins")
-
-
-def whole_pairs(
-    records: Sequence[Record], metrics: Sequence[Metrics]
-) -> tuple[list[Record], list[Metrics]]:
-    """The episodes whose twin is finished too, each with `both_right` among its metrics."""
-    kept: tuple[list[Record], list[Metrics]] = [], []
-    played = zip(records, metrics, strict=True)
-    for _, group in itertools.groupby(played, lambda one: one[0].index // 2):
-        if len(pair := list(group)) == 2:
-            both = float(all(scores["score"] for _, scores in pair))
-            kept[0].extend(record for record, _ in pair)
-            kept[1].extend(scores | {BOTH_RIGHT: both} for _, scores in pair)
-    return kept

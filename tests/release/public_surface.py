@@ -14,7 +14,7 @@ import gridnav_baselines
 import llm_adapter
 from gridnav.cli import main
 from gridnav.envs.options import EnvOptions
-from gridnav.evaluation.comparison import Comparison
+from gridnav.evaluation.experiment_config import Comparison
 from gridnav.evaluation.records import Header, Record
 from gridnav_baselines.rllib_command import main as rllib
 from gridnav_baselines.weights_format import Description
@@ -34,6 +34,8 @@ def names(package):
         thing, path = getattr(package, name), f"{package.__name__}.{name}"
         if isinstance(thing, enum.EnumType):
             yield from (f"{path}.{member.name} = {member.value}" for member in thing)
+        elif not callable(thing):
+            yield path
         elif not inspect.isclass(thing):
             yield path + signature(thing)
         else:

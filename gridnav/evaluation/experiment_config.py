@@ -1,4 +1,4 @@
-"""A comparison: agents by tiers, from a config."""
+"""An experiment's config: its keys, and the tasks and agents that they name."""
 
 import hashlib
 import json
@@ -10,11 +10,11 @@ from typing import Any, Literal
 
 from pydantic import Field, InstanceOf, field_validator
 
-from gridnav.agents.own import lasting_options
 from gridnav.agents.policy import Policy, guarded
 from gridnav.agents.specs import AgentSpec, make_policy
+from gridnav.agents.user_policy import lasting_options
 from gridnav.config import Options, unknown
-from gridnav.envs.options import View
+from gridnav.envs.options import Collisions, View
 from gridnav.errors import GridnavError
 from gridnav.evaluation.budget import Budget
 from gridnav.evaluation.maze_task import MazeTask
@@ -23,9 +23,10 @@ from gridnav.evaluation.task import Task
 from gridnav.evaluation.twins_task import DEFAULT_PAIRS, TwinsTask
 from gridnav.limits import MAX_AGENTS, MAX_CONCURRENCY, MAX_EPISODES, MAX_REPEATS, MAX_TURNS
 from gridnav.maze.maze import Moves
-from gridnav.maze.recipe import TIERS, Recipe, parse_size, tier_name
+from gridnav.maze.suites import TIERS, Recipe, parse_size, tier_name
 from gridnav.maze.twins import default_depths
 from gridnav.plugins import load_plugin, plugin_names
+from gridnav.user_code import import_object
 
 _MAZE_OPTIONS = {
     *("view", "view_radius", "moves", "placement", "extra_passage_frac"),
@@ -51,7 +52,7 @@ class Comparison(Options):
     extra_passage_frac: float | None = None
     split: str | None = None
     num_agents: int | None = Field(default=None, ge=1, le=MAX_AGENTS)
-    collisions: Literal["block", "none"] | None = None
+    collisions: Collisions | None = None
     task: str = "maze"
     task_options: dict[str, Any] = Field(default_factory=dict)
     concurrency: int | None = Field(default=None, ge=1, le=MAX_CONCURRENCY)
@@ -79,7 +80,8 @@ class Comparison(Options):
     @field_validator("task")
     @classmethod
     def _in_lower_case(cls, task: str) -> str:
-        return task.strip().lower()
+        name = task.strip()
+        return f"py:{name[3:]}" if name[:3].lower() == "py:" else name.lower()
 
     def budget(self) -> Budget:
         """A new budget with its caps."""
@@ -110,11 +112,15 @@ class Comparison(Options):
         return repeated(tasks, self.repeats)
 
     def _other_game(self, common: dict[str, Any], maze_options: list[str]) -> Task:
-        if self.task not in plugin_names("tasks"):
-            raise GridnavError(unknown("task", self.task, ["maze", *plugin_names("tasks")]))
+        is_users = self.task.startswith("py:")
+        if not is_users and self.task not in plugin_names("tasks"):
+            known = ["maze", *plugin_names("tasks"), "py:module:Class"]
+            raise GridnavError(unknown("task", self.task, known))
         lists = [key for key in ("tiers", "mazes", "generator") if getattr(self, key)]
         if extra := maze_options + lists:
             raise GridnavError(f"{extra[0]} is for mazes, and the task is {self.task}")
+        if is_users:
+            return _import_task(self.task, self.task_options | common)
         task: Task = load_plugin("tasks", self.task)(**(self.task_options | common))
         return task
 
@@ -148,6 +154,18 @@ class Comparison(Options):
 
     def _generators(self) -> tuple[str, ...]:
         return self.generator or ("backtracker",)
+
+
+def _import_task(name: str, options: Mapping[str, Any]) -> Task:
+    """The task that the class or function `py:module:name` makes from the options."""
+    factory = import_object(name.removeprefix("py:"))
+    try:
+        task = factory(**options)
+    except Exception as error:
+        raise GridnavError(f"{name} failed: {type(error).__name__}: {error}") from error
+    if not isinstance(task, Task):
+        raise GridnavError(f"{name} gave {task!r:.80}, not a gridnav.Task")
+    return task
 
 
 class _Labels(Options):
