@@ -1,4 +1,4 @@
-"""The table of trained networks in docs/results.md, and their learning curves.
+"""The table of trained networks in docs/rl-results.md, and their learning curves.
 
     python benchmarks/rl_results.py [RUN...]
 

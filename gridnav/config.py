@@ -31,6 +31,13 @@ class Options(pydantic.BaseModel):
 
     model_config = pydantic.ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
+    def __setstate__(self, state: dict[Any, Any]) -> None:
+        """Give the options that are newer than a pickle their defaults."""
+        super().__setstate__(state)
+        for name, field in type(self).model_fields.items():
+            if name not in vars(self):
+                vars(self)[name] = field.get_default(call_default_factory=True)
+
     @pydantic.field_validator("*", mode="before")
     @classmethod
     def _fold_case(cls, value: Any, about: pydantic.ValidationInfo) -> Any:

@@ -83,10 +83,25 @@ def openai(spec: gridnav.AgentSpec) -> gridnav.Policy:
 def from_function(
     function: Callable[[list[Message]], str | None], /, **options: Any
 ) -> gridnav.Policy:
-    """A policy whose model is a function from chat messages to the reply's text.
+    """Make a policy from a function that answers chat messages.
 
-    The options are the strategies', and `concurrency` for a function that threads may share. The
-    function raises `gridnav.ServiceError` to report an outage.
+    Args:
+        function: Takes a list of chat messages in OpenAI's format, and returns the reply's text. It
+            can raise `gridnav.ServiceError` to report an outage.
+        **options: The options of a strategy, such as `strategy`, `history` and `prompts`. Set
+            `concurrency` if several threads may call the function at once.
+
+    Returns:
+        A policy that plays like any other language model.
+
+    Raises:
+        GridnavError: If `function` is not callable, or an option is wrong.
+
+    Examples:
+        >>> policy = llm_adapter.from_function(lambda messages: "DOWN", history=0)
+        >>> run = gridnav.evaluate(policy, gridnav.MazeTask("easy", episodes=1, max_turns=3))
+        >>> run.summary()["calls"]
+        3.0
     """
     if not callable(function):
         raise gridnav.GridnavError(f"give a function of the messages, not {function!r:.80}")
@@ -95,20 +110,23 @@ def from_function(
 
 
 def from_backend(backend: Backend, /, **options: Any) -> gridnav.Policy:
-    """Make a policy whose model is your own back end, which can report its tokens.
+    """Make a policy from your own back end. Unlike a function, a back end can report its tokens.
 
     Args:
         backend: An instance of your subclass of `llm_adapter.Backend`.
-        options: The strategies' options, such as `strategy`, `history`, `image` and the prices.
+        **options: The options of a strategy, such as `strategy`, `history`, `image` and the prices.
 
     Returns:
-        A policy that resumes, keeps caps and has a dry run, as `openai:` does.
+        A policy that supports resuming, spending caps and dry runs, as `openai:` does.
 
     Raises:
-        GridnavError: If `backend` is no `Backend`, or an option is wrong.
+        GridnavError: If `backend` is not a `Backend`, or an option is wrong.
 
-    Example:
-        policy = llm_adapter.from_backend(MyBackend(), strategy="react1")
+    Examples:
+        >>> class AlwaysDown(llm_adapter.Backend):
+        ...     def complete(self, requests):
+        ...         return [llm_adapter.Reply(text="DOWN") for _ in requests]
+        >>> policy = llm_adapter.from_backend(AlwaysDown(), strategy="react1")
     """
     if not isinstance(backend, Backend):
         raise gridnav.GridnavError(

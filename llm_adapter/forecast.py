@@ -5,7 +5,8 @@ import math
 from typing import Any
 
 import gridnav
-from llm_adapter.images import IMAGE_TOKENS, image_urls
+from llm_adapter.backends.content import image_urls
+from llm_adapter.images import IMAGE_TOKENS
 from llm_adapter.options import AgentOptions
 from llm_adapter.strategies.strategy import Calls
 

@@ -9,7 +9,6 @@ import dataclasses
 import functools
 import io
 import re
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -91,17 +90,6 @@ def with_images(request: Request) -> Request:
             messages.append({"role": "user", "content": held})
             held = []
     return dataclasses.replace(request, messages=messages)
-
-
-def image_urls(messages: Sequence[Message]) -> list[str]:
-    """The `data:` URLs of the messages' images, in order."""
-    lists = (one["content"] for one in messages if isinstance(one.get("content"), list))
-    return [part["image_url"]["url"] for parts in lists for part in parts if "image_url" in part]
-
-
-def open_image(url: str) -> Image.Image:
-    """The image in a `data:` URL."""
-    return Image.open(io.BytesIO(base64.b64decode(url.partition(",")[2]))).convert("RGB")
 
 
 def draw(picture: str) -> Image.Image:

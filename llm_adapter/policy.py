@@ -41,6 +41,11 @@ class LanguagePolicy(gridnav.Policy):
         self.batch_size, self.concurrency = backend.batch_size, backend.concurrency
         self.lacks_price = options.input_price is None
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "_parts" not in state:  # from an RLlib checkpoint of format 1
+            LanguagePolicy.__init__(self, state["backend"], state["options"])
+
     def check(self, setting: gridnav.Setting) -> None:
         form = "image" if self._parts.image else "text_form"
         if self.text_form and "tensor" not in setting.encodings:

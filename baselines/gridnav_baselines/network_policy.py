@@ -71,7 +71,7 @@ class NetworkPolicy(gridnav.Policy):
 
     def software_versions(self) -> dict[str, str]:
         # Under version 1, a conv net's default number of iterations was half of today's.
-        is_conv = self._about.get("kind") == "conv"
+        is_conv = self._about.get("network", {}).get("kind") == "conv"
         return {"iteration_rules": "2"} if is_conv else {}
 
     def start(self, briefing: gridnav.Briefing) -> Reader:

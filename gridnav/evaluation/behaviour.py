@@ -39,7 +39,7 @@ class Rate:
 
 @dataclass
 class Behaviour:
-    """Counts over some seats' episodes. docs/evaluation.md defines each.
+    """Counts over some seats' episodes. docs/report.md defines each.
 
     `labels` holds each seat's failure label, or None, for each episode in turn.
     """

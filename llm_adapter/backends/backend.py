@@ -12,14 +12,17 @@ Message = dict[str, Any]
 class Request:
     """One call to a model.
 
-    Args:
+    Attributes:
         messages: Chat messages in OpenAI's format. With `image=true`, the content of a message that
             has an image is a list of `text` and `image_url` parts.
-        tools: The tools on offer, in OpenAI's format.
-        choices: Set when the reply should be one of these and nothing else.
+        tools: The tools that the model may call, in OpenAI's format.
+        choices: Set when the reply should be one of these texts and nothing else.
         stop: A text at which the reply may end early.
-        seed: A seed for sampling. Each call has its own, which is the same in a rerun.
-        number: The call's place in its episode, from 1. The policy sets this and `seed`.
+        seed: A seed for sampling. Each call has its own seed, which is the same in a rerun.
+        number: The call's place in its episode, counted from 1. The policy sets this and `seed`.
+
+    Examples:
+        >>> request = llm_adapter.Request(messages=[{"role": "user", "content": "UP or DOWN?"}])
     """
 
     messages: Sequence[Message]
@@ -32,13 +35,24 @@ class Request:
 
 @dataclass(frozen=True, kw_only=True)
 class Reply:
-    """A model's answer. `ending` is `overflow` if the prompt did not fit, and there is none.
+    """A model's answer to one request.
 
-    `tool_calls` are in OpenAI's format, and `extras` are further fields of the message, such as
-    its reasoning. Tokens are None if the back end doesn't count them. Cached tokens are part of
-    the input, and reasoning tokens part of the output. `token_ids` are the tokens written, where
-    the model runs in this process. `error` is the server's own text, if the reply came as an
-    error. `prompt_truncated` says that the server dropped part of the prompt without telling.
+    Attributes:
+        text: What the model wrote.
+        tool_calls: The model's tool calls, in OpenAI's format.
+        extras: Further fields of the message, such as the model's reasoning.
+        ending: `finished`, or `cut_off` if the reply reached its token limit, or `overflow` if the
+            prompt did not fit the model's context, so that there is no reply.
+        input_tokens: The tokens of the prompt, or None if the back end does not count them.
+        output_tokens: The tokens of the reply, or None if the back end does not count them.
+        cached_tokens: How many of the input tokens came from the server's cache.
+        reasoning_tokens: How many of the output tokens were reasoning.
+        token_ids: The tokens that were written, if the model runs in this process.
+        error: The server's own text, if the reply came as an error.
+        prompt_truncated: Whether the server silently dropped a part of the prompt.
+
+    Examples:
+        >>> reply = llm_adapter.Reply(text="DOWN", input_tokens=90, output_tokens=1)
     """
 
     text: str = ""
@@ -55,15 +69,15 @@ class Reply:
 
 
 class Backend(ABC):
-    """A model that answers requests. `llm_adapter.from_backend` makes a policy of it.
+    """A model that answers requests. Subclass it, and pass it to `llm_adapter.from_backend`.
 
-    On a cluster it is pickled, and is then loaded again where it arrives.
+    Only `complete` is required. On a cluster, each worker unpickles it and calls `load`.
 
-    Example:
-        class Stubborn(llm_adapter.Backend):
-            def complete(self, requests):
-                reply = llm_adapter.Reply(text="DOWN", input_tokens=90, output_tokens=1)
-                return [reply for _ in requests]
+    Examples:
+        >>> class AlwaysDown(llm_adapter.Backend):
+        ...     def complete(self, requests):
+        ...         reply = llm_adapter.Reply(text="DOWN", input_tokens=90, output_tokens=1)
+        ...         return [reply for _ in requests]
     """
 
     batch_size = 1
@@ -74,28 +88,50 @@ class Backend(ABC):
     """Whether a cluster should give it a GPU. It is read after `load`."""
 
     def load(self) -> None:  # noqa: B027
-        """Get ready, if not yet ready."""
+        """Load the model or connect to it. This may be called more than once."""
 
     def describe(self) -> dict[str, Any]:
-        """All that affects its replies, as JSON, with no secret in it. Called after `load`."""
+        """Describe everything that affects the replies. This is called after `load`.
+
+        Returns:
+            JSON data, which is stored with the run. It must hold no secret.
+        """
         return {}
 
     @abstractmethod
     def complete(self, requests: Sequence[Request]) -> list[Reply]:
-        """One reply for each request. Raises gridnav.ServiceError in an outage."""
+        """Answer a batch of requests.
+
+        Args:
+            requests: At most `batch_size` requests.
+
+        Returns:
+            One reply for each request, in the same order.
+
+        Raises:
+            gridnav.ServiceError: In an outage. The episode then gets no score, and is played again
+                when the run is resumed.
+        """
 
     def as_sent(self, request: Request) -> dict[str, Any]:
-        """A request as the model would get it, with `messages` among its keys. Calls nobody."""
+        """Show a request as the model would get it, for a dry run. This must not call the model.
+
+        Args:
+            request: The request to show.
+
+        Returns:
+            JSON data that has the key `messages`.
+        """
         tools = {"tools": list(request.tools)} if request.tools else {}
         return {"messages": list(request.messages), **tools}
 
     def reply_limit(self) -> int | None:
-        """The most tokens that a reply can have, if that is known."""
+        """Return the most tokens that a reply can have, or None if that is not known."""
         return None
 
     def status(self) -> str:
-        """A few words for the progress bar while calls are held up, and otherwise none."""
+        """Return a few words for the progress bar while calls are delayed, and otherwise `""`."""
         return ""
 
     def close(self) -> None:  # noqa: B027
-        """Release what `load` took."""
+        """Release the resources that `load` acquired."""

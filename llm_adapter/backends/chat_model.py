@@ -9,12 +9,12 @@ import torch
 from llm_adapter.backends.architectures import takes_fast_path
 from llm_adapter.backends.backend import Message, Reply, Request
 from llm_adapter.backends.chat_template import Tokens, chat_prompt, tokens_of
+from llm_adapter.backends.content import image_urls
 from llm_adapter.backends.decoding import BatchDecoder, PlainDecoder
 from llm_adapter.backends.local_options import LocalOptions
 from llm_adapter.backends.reasoning_models import has_reasoning, is_for_reasoning, opens_reasoning
 from llm_adapter.backends.vision import Vision
 from llm_adapter.backends.weights import Weights
-from llm_adapter.images import image_urls
 from llm_adapter.replies.reasoning import without_reasoning
 
 # Default limits on a reply's tokens: for an action alone, for any other, and with reasoning.

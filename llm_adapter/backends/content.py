@@ -1,6 +1,9 @@
 """A message's content is text or, if it has an image, a list of parts in OpenAI's format."""
 
+from collections.abc import Sequence
 from typing import Any
+
+from llm_adapter.backends.backend import Message
 
 Content = str | list[dict[str, Any]]
 
@@ -21,3 +24,9 @@ def joined(*contents: Content) -> Content:
             part = part | {"text": parts.pop()["text"] + part["text"]}
         parts.append(dict(part))
     return parts
+
+
+def image_urls(messages: Sequence[Message]) -> list[str]:
+    """The `data:` URLs of the messages' images, in order."""
+    lists = (one["content"] for one in messages if isinstance(one.get("content"), list))
+    return [part["image_url"]["url"] for parts in lists for part in parts if "image_url" in part]

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from llm_adapter.backends.backend import Backend, Message, Reply, Request
+from llm_adapter.backends.content import image_urls
 from llm_adapter.backends.local_options import LocalOptions, check_source, require_peft
 from llm_adapter.backends.system_role import fold_system
 from llm_adapter.backends.tools_as_text import plain_messages, tool_wording, with_tool_calls
-from llm_adapter.images import image_urls
 
 if TYPE_CHECKING:
     from llm_adapter.backends.chat_model import ChatModel
@@ -46,6 +46,9 @@ class LocalBackend(Backend):
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_model": None, "_known": {}}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"_image_options": None} | state)  # which format 1 lacks
 
     @property
     def model(self) -> "ChatModel":

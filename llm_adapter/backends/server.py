@@ -91,6 +91,10 @@ class ServerBackend(Backend):
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._model, self._options)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Only an RLlib checkpoint of format 1 holds a state."""
+        ServerBackend.__init__(self, state["_model"], state["_options"])
+
     def load(self) -> None:
         self._connect()
 

@@ -1,14 +1,16 @@
 """A vision model's inputs: a prompt's tokens, and the pixels of its images."""
 
+import base64
+import io
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
+from PIL import Image
 
 import gridnav
 from llm_adapter.backends.backend import Message
 from llm_adapter.backends.chat_template import Tokens, chat_prompt
-from llm_adapter.images import open_image
 
 
 class Vision:
@@ -36,7 +38,7 @@ class Vision:
         """The prompt's tokens, and the model's further inputs."""
         inputs = self._processor(
             text=[prompt],
-            images=[list(map(open_image, urls))],
+            images=[list(map(_open_image, urls))],
             add_special_tokens=False,
             return_tensors="pt",
             **self._options,
@@ -48,3 +50,8 @@ class Vision:
         if isinstance(content, str):  # a placeholder that the model wrote has no image
             return content.replace(str(getattr(self._processor, "image_token", "")), "")
         return [{"type": "image"} if "image_url" in part else part for part in content]
+
+
+def _open_image(url: str) -> Image.Image:
+    """The image in a `data:` URL."""
+    return Image.open(io.BytesIO(base64.b64decode(url.partition(",")[2]))).convert("RGB")

@@ -12,7 +12,7 @@ from llm_adapter.options import AgentOptions
 from llm_adapter.policy import LanguagePolicy
 from llm_adapter.replies.actions import read_action
 
-_MOVES = tuple(channel.name for channel in list(gridnav.Channel)[:4])
+_MOVES = tuple(gridnav.MOVES)
 _ILLEGAL = 5  # the env's action for a move that is no move, which it treats as a wall hit
 
 

@@ -6,10 +6,16 @@ from pydantic import Field, model_validator
 
 import gridnav
 from llm_adapter.finetune.config import Validation
+from llm_adapter.maze_lm.traces import has_one_route_of_cells
 
 SIDES = range(3, 7)  # the widths and heights, in cells, that the vocabulary has tokens for
-# A reply of a 6x6 maze has 109 tokens at most.
-AGENT_OPTIONS = {"strategy": "plan", "history": 0, "max_tokens": 128, "batch_size": 100}
+AGENT_OPTIONS = {
+    "strategy": "plan",
+    "history": 0,
+    "max_calls": 1,  # so that a sample is one reply, and a bad reply gets no second try
+    "max_tokens": 128,  # a right reply in a 6x6 maze has 109 at most
+    "batch_size": 100,
+}
 
 Trace = Literal["search", "none", "other-maze", "random"]
 
@@ -45,8 +51,7 @@ class Mazes(gridnav.Options):
         except gridnav.GridnavError as error:
             raise ValueError(str(error)) from None
         for maze in mazes:
-            ends = (*maze.starts[0], *maze.goals[0])
-            if not maze.has_cells or not all(end % 2 for end in ends):
+            if not has_one_route_of_cells(maze):
                 raise ValueError("maze-lm searches cells; use backtracker, wilson or prim")
             if any(side not in SIDES for side in maze.shape("cell")):
                 raise ValueError(f"maze-lm has tokens for {SIDES[0]} to {SIDES[-1]} cells a side")

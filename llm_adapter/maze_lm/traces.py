@@ -20,15 +20,9 @@ import gridnav
 Position = tuple[int, int]
 
 OPENING, CLOSING = "<think>", "\n</think>\nRoute:"
-OFFSETS = {
-    "UP": (-1, 0),
-    "DOWN": (1, 0),
-    "LEFT": (0, -1),
-    "RIGHT": (0, 1),
-}
 _BACK = {"UP": "DOWN", "DOWN": "UP", "LEFT": "RIGHT", "RIGHT": "LEFT"}
 _CELL = r"\((\d{1,4}),(\d{1,4})\)"
-_FOUND = re.compile(rf" {_CELL} ({'|'.join(OFFSETS)})")
+_FOUND = re.compile(rf" {_CELL} ({'|'.join(gridnav.MOVES)})")
 _LINE = re.compile(rf"{_CELL}:((?:{_FOUND.pattern})*)")
 _LONGEST_RANDOM_ROUTE = 24  # cells
 
@@ -42,7 +36,7 @@ class Step(NamedTuple):
     @property
     def target(self) -> Position:
         """The cell that the move leads to."""
-        down, right = OFFSETS[self.move]
+        down, right = gridnav.MOVES[self.move]
         return self.cell[0] + 2 * down, self.cell[1] + 2 * right
 
 
@@ -70,6 +64,12 @@ def reply_text(trace: Trace, route: Sequence[Step]) -> str:
     return "".join([OPENING, *lines, CLOSING, *map(route_text, route)])
 
 
+def has_one_route_of_cells(maze: gridnav.Maze) -> bool:
+    """Whether the maze is a grid of cells, with one start and one goal that are both cells."""
+    ends = (*maze.starts, *maze.goals)
+    return maze.has_cells and len(ends) == 2 and all(row % 2 and col % 2 for row, col in ends)
+
+
 def search(maze: gridnav.Maze) -> tuple[Trace, list[Step]]:
     """A breadth-first search from the goal that stops at the start, and the route that it finds."""
     (start,), (goal,) = maze.starts, maze.goals
@@ -93,7 +93,7 @@ def search(maze: gridnav.Maze) -> tuple[Trace, list[Step]]:
 def random_reply(maze: gridnav.Maze, draws: random.Random) -> tuple[Trace, list[Step]]:
     """The format alone: a trace of random cells, and a random walk that ignores the walls."""
     cells = [(row, col) for row in range(1, len(maze.walls), 2) for col in _columns(maze)]
-    steps = [Step(cell, move) for cell in cells for move in OFFSETS]
+    steps = [Step(cell, move) for cell in cells for move in gridnav.MOVES]
     steps = [step for step in steps if step.target in cells]
     trace = [
         (draws.choice(cells), draws.sample(steps, draws.randrange(3)))
@@ -120,10 +120,16 @@ def trace_fault(maze: gridnav.Maze, reply: str) -> str | None:
     Returns:
         None if the search is valid, or else its first fault in words.
 
-    Example:
-        for trajectory in results.trajectories(agent="maze-lm"):
-            print(llm_adapter.trace_fault(trajectory.maze, trajectory.transcript[2]["content"]))
+    Raises:
+        GridnavError: If the maze has several agents, or is not a grid of cells.
+
+    Examples:
+        >>> maze = gridnav.suite(1, maze_sizes="easy")[0]
+        >>> llm_adapter.trace_fault(maze, "<think>\\n</think>\\nRoute: DOWN")
+        "the search doesn't find the start"
     """
+    if not has_one_route_of_cells(maze):
+        raise gridnav.GridnavError("a trace describes the search of one agent in a maze of cells")
     (start,), (goal,) = maze.starts, maze.goals
     known, waiting = {goal}, {goal}
     for line in reply.partition(OPENING)[2].partition("</think>")[0].strip().splitlines():
@@ -154,7 +160,7 @@ def _columns(maze: gridnav.Maze) -> range:
 def _neighbours(maze: gridnav.Maze, cell: Position) -> Iterator[Step]:
     """The cells that are open from this one, each with its way back."""
     height, width = maze.walls.shape
-    for move, (down, right) in OFFSETS.items():
+    for move, (down, right) in gridnav.MOVES.items():
         row, col = Step(cell, move).target
         inside = 0 <= row < height and 0 <= col < width
         if inside and not maze.walls[row, col] and not maze.walls[row - down, col - right]:

@@ -7,6 +7,7 @@ from typing import Any
 import tokenizers
 import transformers
 
+import gridnav
 from llm_adapter.maze_lm import traces
 from llm_adapter.maze_lm.config import SIDES
 
@@ -38,7 +39,7 @@ def reply_tokens() -> dict[str, Parts]:
     tokens: dict[str, Parts] = {text: (text,) for text in (END, traces.OPENING, traces.CLOSING)}
     for cell in _CELLS:
         tokens[traces.expanded_text(cell)] = _parts("expanded", cell)
-        for move in traces.OFFSETS:
+        for move in gridnav.MOVES:
             if (step := traces.Step(cell, move)).target in _CELLS:
                 tokens[traces.found_text(step)] = _parts("found", cell, move)
                 tokens[traces.route_text(step)] = _parts("route", cell, move)

@@ -47,8 +47,8 @@ def parse_action(reply: str | None, choices: Sequence[str]) -> str | None:
     Returns:
         One of `choices`, or None if the reply gives none or leaves doubt.
 
-    Example:
-        >>> parse_action("Up is a wall, so I go down.", ["UP", "DOWN"])
+    Examples:
+        >>> llm_adapter.parse_action("Up is a wall, so I go down.", ["UP", "DOWN"])
         'DOWN'
     """
     return read_action(reply or "", tuple(choices), finished=True)

@@ -14,7 +14,8 @@ from llm_adapter.strategies.strategy import SITUATION, Calls, Steps, Strategy
 class Plan(Strategy):
     """Plays a route blindly, and gives up at its end.
 
-    With `replan`, it asks for another when a step fails or the route ends.
+    With `replan`, it asks for another when a step fails or the route ends. An unusable reply is
+    always followed by another call, up to `max_calls`.
     """
 
     defaults: ClassVar[Mapping[str, Any]] = {
@@ -22,6 +23,7 @@ class Plan(Strategy):
         "hint": False,
         "origin": 0,
         "replan": False,
+        "max_calls": None,  # no limit
     }
     wording: ClassVar[Mapping[str, str]] = {
         **Strategy.wording,
@@ -44,7 +46,8 @@ class Plan(Strategy):
         return 0, 1
 
     def _call_range(self, turns: tuple[int, int], each: tuple[int, int]) -> Calls:
-        return super()._call_range(turns, each)._replace(fewest=1)
+        calls = super()._call_range(turns, each)
+        return calls._replace(fewest=1, most=min(calls.most, self.options.max_calls or calls.most))
 
     def play(self, turn: gridnav.Turn) -> Steps:
         if self.options.replan and (turn.feedback or self.complaint):
@@ -52,6 +55,9 @@ class Plan(Strategy):
         if not self._route:
             if self._has_planned and not self.options.replan:
                 return gridnav.Decision(kind="give_up", note="its route ended before the goal")
+            if self._requests == self.options.max_calls:
+                note = f"it used up its calls (max_calls={self._requests})"
+                return gridnav.Decision(kind="give_up", note=note)
             ended = self._has_planned and not turn.feedback
             self.show(turn, self.say("route_ended") if ended else "")
             reply = yield self.request()

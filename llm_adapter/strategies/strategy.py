@@ -32,26 +32,27 @@ class Calls(NamedTuple):
 
 
 class Strategy(ABC):
-    """How a model is asked for its moves. An instance is one seat's dialogue in one episode.
+    """How a model is asked for its moves. One instance holds one agent's dialogue in one episode.
 
-    Write `play` as a generator: it yields each `Request`, is sent the `Reply`, and returns the
-    `gridnav.Decision`. The policy makes the calls, so they are batched, journalled and capped.
+    Write `play` as a generator. It yields each `Request`, receives the `Reply`, and returns a
+    `gridnav.Decision`. gridnav makes the calls, so it can batch them, store them and apply caps.
 
     Attributes:
-        options: The agent's options, and those that the class declares in `Options`.
-        briefing: The rules, the turn limit and the seat's seed.
+        options: The agent's options, including those that the class declares in `Options`.
+        briefing: The rules of the game, the turn limit and the agent's seed.
         conversation: The messages so far. `add(role, text)` and `add_reply(reply)` extend it.
 
-    Example:
-        class Plain(llm_adapter.Strategy):
-            def play(self, turn):
-                self.show(turn)
-                reply = yield self.request()
-                return self.decide(turn, reply)
+    Examples:
+        >>> class Plain(llm_adapter.Strategy):
+        ...     def play(self, turn):
+        ...         self.show(turn)
+        ...         reply = yield self.request()
+        ...         return self.decide(turn, reply)
+        >>> policy = llm_adapter.from_function(lambda messages: "DOWN", strategy=Plain)
     """
 
     Options: ClassVar[type[gridnav.Options]] = gridnav.Options
-    """The strategy's own options, which a spec then takes beside the agent's."""
+    """The strategy's own options. An agent spec accepts them beside the standard options."""
     encoding: ClassVar[Literal["text", "places"]] = "text"
     defaults: ClassVar[Mapping[str, Any]] = {
         "history": 5,
@@ -60,7 +61,7 @@ class Strategy(ABC):
         "notes": None,
         "compact": None,
     }
-    """The agent's options that depend on the strategy and that this one takes, with defaults."""
+    """The default of each standard option that this strategy accepts."""
     wording: ClassVar[Mapping[str, str]] = {
         "system": "{instructions}\n\nEach turn, reply with one of the actions and nothing else.",
         "turn": SITUATION + QUESTION,
@@ -69,7 +70,7 @@ class Strategy(ABC):
         "unusable": "Your last reply held no valid action, so the turn was lost.",
         "cut_off": "Your last reply was too long and was cut off, so the turn was lost.",
     }
-    """Every text that it sends, by the name under which `prompts` replaces it.
+    """Every prompt that the strategy sends, by name. The option `prompts` replaces them.
 
     A subclass needs to list only the texts that it changes or adds.
     """
@@ -87,7 +88,17 @@ class Strategy(ABC):
 
     @classmethod
     def settle(cls, options: AgentOptions) -> AgentOptions:
-        """The options with this strategy's defaults and wording. Raises if they don't fit it."""
+        """Fill in this strategy's defaults and prompts.
+
+        Args:
+            options: The agent's options, as the user gave them.
+
+        Returns:
+            The complete options.
+
+        Raises:
+            GridnavError: If an option or a prompt does not apply to this strategy.
+        """
         defaults = {"history": 5, **cls.defaults}
         wording: dict[str, str] = {}
         for base in reversed(cls.__mro__):
@@ -112,12 +123,18 @@ class Strategy(ABC):
 
     @abstractmethod
     def play(self, turn: gridnav.Turn) -> Steps:
-        """Decide one turn, by yielding requests."""
+        """Decide one turn. Yield each request, and return the decision.
+
+        Args:
+            turn: The observation, the choices and any feedback on the last move.
+        """
 
     def calls_per_turn(self) -> tuple[int, int] | None:
-        """The fewest and the most calls of a turn, for a dry run.
+        """Tell a dry run how many calls a turn makes.
 
-        With None, a dry run counts the calls that the first turn makes when every reply is empty.
+        Returns:
+            The fewest and the most calls. With None, a dry run counts the calls that the first turn
+            makes when every reply is empty.
         """
         return None
 
@@ -131,21 +148,33 @@ class Strategy(ABC):
         return True
 
     def finish(self, turn: gridnav.Turn) -> None:  # noqa: B027
-        """See the final observation."""
+        """Receive the final observation of the episode.
+
+        Args:
+            turn: The final observation. No decision is needed.
+        """
 
     def system_values(self) -> dict[str, Any]:
-        """What fills the system message's placeholders, besides the instructions."""
+        """Return the values for the system prompt's placeholders, other than `instructions`."""
         return {}
 
     def say(self, name: str, **values: Any) -> str:
-        """A text of the wording, with its placeholders filled."""
+        """Return one of the strategy's prompts, with its placeholders filled in.
+
+        Args:
+            name: The prompt's key in `wording`.
+            **values: A value for each placeholder.
+        """
         text = _PLACEHOLDER.sub(lambda found: str(values[found[1]]), self.options.prompts[name])
         return text.strip()
 
     def request(self, **fields: Any) -> Request:
-        """A call with the conversation so far. `fields` set those of the `Request`.
+        """Make a request that holds the conversation so far.
 
-        Two calls are independent samples, even if their messages are the same.
+        Two requests are independent samples, even if their messages are the same.
+
+        Args:
+            **fields: Other fields of the `Request`, such as `stop`.
         """
         return Request(**{"messages": self.conversation.prompt(), **fields})
 
@@ -155,7 +184,12 @@ class Strategy(ABC):
         return dataclasses.replace(request, number=self._requests, seed=seed)
 
     def show(self, turn: gridnav.Turn, feedback: str = "") -> None:
-        """Begin a turn by telling the model what went wrong, what it sees and what it may do."""
+        """Begin a turn: add a message with any feedback, the observation and the choices.
+
+        Args:
+            turn: The turn to show.
+            feedback: A text that replaces the game's feedback.
+        """
         feedback, self.complaint = self.complaint or feedback or turn.feedback, ""
         self.conversation.begin_turn()
         choices = ", ".join(turn.choices)
@@ -166,17 +200,40 @@ class Strategy(ABC):
         self.conversation.add("user", text)
 
     def read(self, turn: gridnav.Turn, reply: Reply) -> str | None:
-        """The choice that a reply gives, or None. A reply that was cut off is read strictly."""
+        """Find the choice in a reply. A reply that was cut off must mark its choice clearly.
+
+        Args:
+            turn: The turn, which has the choices.
+            reply: The model's reply.
+
+        Returns:
+            The choice, or None if the reply has none.
+        """
         return read_action(reply.text, turn.choices, finished=reply.ending == "finished")
 
     def decide(self, turn: gridnav.Turn, reply: Reply) -> gridnav.Decision:
-        """Add a reply to the conversation, and play its choice or else lose the turn."""
+        """Add a reply to the conversation, and turn it into a decision.
+
+        Args:
+            turn: The turn, which has the choices.
+            reply: The model's reply.
+
+        Returns:
+            The reply's choice, or a lost turn if the reply has no choice.
+        """
         self.conversation.add_reply(reply)
         choice = self.read(turn, reply)
         return self.fail(reply) if choice is None else gridnav.Decision(choice)
 
     def fail(self, reply: Reply) -> gridnav.Decision:
-        """Lose the turn to a reply that can't be used. The next prompt will say so."""
+        """Lose the turn because a reply can't be used. The next prompt tells the model why.
+
+        Args:
+            reply: The reply that can't be used.
+
+        Returns:
+            A decision without a move.
+        """
         kind: Literal["cut_off", "unusable"] = (
             "cut_off" if reply.ending == "cut_off" else "unusable"
         )

@@ -80,3 +80,9 @@ def test_mazes_of_any_shape_are_played(agent):
 def test_weights_for_the_full_view_refuse_the_local_one(agent):
     with pytest.raises(gridnav.GridnavError, match="for the full view, not local"):
         gridnav.evaluate(agent, gridnav.MazeTask("easy", view="local"))
+
+
+@pytest.mark.parametrize(("name", "version"), [("ppo-conv", "2"), ("ppo-sparse", None)])
+def test_a_conv_nets_run_records_the_rule_for_its_iterations(name, version):
+    run = gridnav.evaluate(name, gridnav.MazeTask("easy", episodes=1, split="val"))
+    assert run.header.versions[0].get("iteration_rules") == version

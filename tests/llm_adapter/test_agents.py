@@ -32,7 +32,7 @@ def no_key(monkeypatch):
         (f"{LOCAL},temperature=nan", "finite"),
         (f"{LOCAL},input_price=1", "both input_price and output_price"),
         (f"{LOCAL},replan=true", "basic takes no replan"),
-        (f"{LOCAL},strategy=plan,max_calls=5", "plan takes no max_calls"),
+        (f"{LOCAL},strategy=react1,max_calls=5", "react1 takes no max_calls"),
         (f"{LOCAL},rank=true", "unknown key 'rank'"),
         (LOCAL + ',extra_body={"stream": true}', "stream is set by the adapter"),
         (LOCAL + ',prompts={"choose": "x"}', "basic has no prompt 'choose'"),

@@ -9,7 +9,8 @@ import pytest
 import gridnav
 import llm_adapter
 from commands import command, json_rows
-from llm_adapter.images import draw, image_urls
+from llm_adapter.backends.content import image_urls
+from llm_adapter.images import draw
 from scripted_server import (
     ScriptedServer,
     depth_first_player,

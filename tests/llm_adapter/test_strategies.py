@@ -92,6 +92,12 @@ def test_a_plan_is_played_blindly_and_then_given_up():
     assert "route ended" in game.seat.note
 
 
+def test_a_plan_with_a_limit_on_calls_gets_no_further_try():
+    game = Game(["no idea", "still none"], strategy="plan", max_calls=2)
+    assert game.seat.kinds == ["unusable", "unusable", "give_up"]
+    assert "max_calls=2" in game.seat.note
+
+
 def test_replanning_follows_a_failed_step_or_the_end_of_the_route():
     replies = ["Route: UP, LEFT", "Route: RIGHT", "Route: RIGHT, DOWN"]
     game = Game(replies, strategy="plan", replan=True)

@@ -20,6 +20,7 @@ from gridnav_baselines.rllib_command import main as rllib
 from gridnav_baselines.weights_format import Description
 from llm_adapter import agents, checkpoints, twc
 from llm_adapter.finetune import config
+from llm_adapter.maze_lm.config import ScratchConfig
 
 
 def signature(function):
@@ -82,6 +83,7 @@ def surface():
     models |= {
         "twc": twc._Options,
         "tuning config": config.TuningConfig,
+        "scratch config": ScratchConfig,
         "tuning.json": checkpoints.Description,
     }
     lines += [line for path, model in models.items() for line in keys(model, path)]

@@ -5,6 +5,7 @@ Files under stored/ are never made again. A new format gets a new folder beside 
 
 import importlib.util
 import json
+import pickle
 import re
 import runpy
 import shutil
@@ -85,6 +86,25 @@ def test_the_modules_that_pickles_name_keep_their_paths(package):
     """An RLlib checkpoint pickles its classes, and any policy that `policy_module` was given."""
     for module in PICKLED[package].split():
         assert importlib.util.find_spec(f"{package}.{module}"), module
+
+
+@pytest.mark.parametrize("strategy", ["basic", "react1", "react2", "plan", "look-move", "tools"])
+def test_a_served_model_that_an_rllib_checkpoint_pickled_plays(stored, strategy):
+    policy = pickle.loads(Path("language-policies.pkl").read_bytes())[f"openai {strategy}"]
+    task = gridnav.MazeTask("easy", episodes=1, max_turns=2)
+    with ScriptedServer(lambda body: "DOWN") as server:
+        fresh = gridnav.make_policy(server.spec(strategy=strategy))
+        vars(policy.backend._options)["base_url"] = fresh.backend._options.base_url
+        then, now = (gridnav.evaluate(one, task).transcript(0) for one in (policy, fresh))
+    assert then == now
+    assert server.requests
+
+
+@pytest.mark.parametrize("kind", ["function", pytest.param("hf", marks=pytest.mark.slow)])
+def test_other_language_models_that_an_rllib_checkpoint_pickled_play(stored, kind):
+    policy = pickle.loads(Path("language-policies.pkl").read_bytes())[kind]
+    run = gridnav.evaluate(policy, gridnav.MazeTask("easy", episodes=1, max_turns=2))
+    assert run.summary()["calls"] == 2
 
 
 def test_stored_runs_give_the_rows_that_they_gave(stored):
