@@ -16,7 +16,7 @@ SLOW = ["ppo-conv", "dqn-conv", "ppo", "dqn", "ppo-explorer", "ppo-team"]
 AGENTS = [
     *("astar", "bfs", "cooperative", "pibt", "lookahead,depth=8", "dfs"),
     *("wall-follower", "least-visited", "no-turning-back", "random-open", "greedy", "random"),
-    *("ppo-sparse", *SLOW),
+    *("ppo-sparse", *SLOW, "maze-lm"),
     {"spec": "llm-tuned", "episodes": 20},  # a language model is slow on a CPU
 ]
 
@@ -52,7 +52,9 @@ def half_size(row: dict) -> str:
 
 def main(out: Path, only: list[str]) -> None:
     agents = [agent for agent in AGENTS if not only or name(agent) in only]
-    on_16, on_hard = (by_agent(gridnav.probe(agents, tiers=tier, out=out)) for tier in (16, "hard"))
+    on_hard = by_agent(gridnav.probe(agents, tiers="hard", out=out))
+    readers = [agent for agent in agents if agent != "maze-lm"]  # 16x16 overflows its context
+    on_16 = by_agent(gridnav.probe(readers, tiers=16, out=out)) if readers else {}
     kinds = by_agent(gridnav.compare(agents, tiers="hard", generator=GENERATORS, out=out))
     climbs: dict[str, list[dict]] = {}
     for agent in agents:
@@ -62,7 +64,7 @@ def main(out: Path, only: list[str]) -> None:
     twins = {
         agent: [
             cell
-            for rows in (on_hard[agent], on_16[agent])
+            for rows in filter(None, (on_hard[agent], on_16.get(agent)))
             for cell in (*(f"{row['both_right']:.2f}" for row in rows), horizon(rows[0]))
         ]
         for agent in on_hard

@@ -24,9 +24,9 @@ def grpo(sizes, steps, learning_rate):
 # Each stage's config, and the stage that it starts from.
 STAGES = {
     "routes": (sft("none", 3000), None),
-    "traces": (sft("search", 1600), None),
-    "other-traces": (sft("other-maze", 1600), None),
-    "short": (sft("search", 800), None),
+    "traces": (sft("search", 1700), None),
+    "other-traces": (sft("other-maze", 1650), None),
+    "short": (sft("search", 850), None),
     "short-grpo": (grpo("easy,medium,hard", 100, 1e-4), "short"),
     "format": (sft("random", 150), None),
     "format-easy": (grpo("easy", 100, 1e-3), "format"),
