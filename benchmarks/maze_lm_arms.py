@@ -27,11 +27,11 @@ STAGES = {
     "traces": (sft("search", 1700), None),
     "other-traces": (sft("other-maze", 1650), None),
     "short": (sft("search", 850), None),
-    "short-grpo": (grpo("easy,medium,hard", 100, 1e-4), "short"),
+    "short-grpo": (grpo("easy,medium,hard", 95, 3e-5), "short"),
     "format": (sft("random", 150), None),
-    "format-easy": (grpo("easy", 100, 1e-3), "format"),
-    "format-medium": (grpo("easy,medium", 50, 1e-3), "format-easy"),
-    "format-grpo": (grpo("easy,medium,hard", 40, 1e-3), "format-medium"),
+    "format-easy": (grpo("easy", 55, 1.5e-4), "format"),
+    "format-medium": (grpo("easy,medium", 30, 1.5e-4), "format-easy"),
+    "format-grpo": (grpo("easy,medium,hard", 22, 1.5e-4), "format-medium"),
 }
 # The five arms, and the two starting points of GRPO.
 ROWS = {
