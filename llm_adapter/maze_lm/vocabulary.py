@@ -31,7 +31,8 @@ _CHAT_TEMPLATE = '''\
 
 Parts = tuple[str, ...]  # names for the pieces of a token's text, which other tokens share
 
-_CELLS = list(itertools.product(range(1, 2 * SIDES[-1], 2), repeat=2))
+_TILES = range(1, 2 * SIDES[-1], 2)
+_CELLS = list(itertools.product(_TILES, _TILES))
 
 
 def reply_tokens() -> dict[str, Parts]:
