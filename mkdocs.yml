@@ -56,6 +56,7 @@ nav:
       - Train an agent:
           - training.md
           - finetuning.md
+          - maze-lm.md
       - Add your own part:
           - own-agent.md
           - own-generator.md
@@ -70,7 +71,8 @@ nav:
       - results.md
       - Learning to search: learned-search.md
       - Trained networks: rl-results.md
-      - Language models: llm-results.md
+      - A language model that searches: maze-lm-results.md
+      - Pretrained language models: llm-results.md
       - benchmarks.md
   - Reference:
       - glossary.md

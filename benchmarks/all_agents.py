@@ -8,6 +8,8 @@ The runs are stored in DIR, and resume from there. Naming agents plays only thos
 import sys
 from pathlib import Path
 
+from markdown_tables import horizon
+
 import gridnav
 
 GENERATORS = ["backtracker", "wilson", "prim", "rooms", "scatter"]
@@ -38,10 +40,6 @@ def by_agent(results: gridnav.Results) -> dict[str, list[dict]]:
     return rows
 
 
-def horizon(row: dict) -> str:
-    return f"**{row['horizon']}{'+' * row['horizon_at_least']}**"
-
-
 def half_size(row: dict) -> str:
     if row["beyond"]:
         return f"{'over' if row['beyond'] == 'above' else 'under'} {row['half_size']}"
@@ -65,7 +63,7 @@ def main(out: Path, only: list[str]) -> None:
         agent: [
             cell
             for rows in filter(None, (on_hard[agent], on_16.get(agent)))
-            for cell in (*(f"{row['both_right']:.2f}" for row in rows), horizon(rows[0]))
+            for cell in (*(f"{row['both_right']:.2f}" for row in rows), f"**{horizon(rows[0])}**")
         ]
         for agent in on_hard
     }

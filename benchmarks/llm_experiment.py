@@ -1,4 +1,4 @@
-"""The tables of docs/finetuning.md, from the runs that its presets leave in runs/.
+"""The tables of docs/llm-results.md, from the runs that its presets leave in runs/.
 
     python benchmarks/llm_experiment.py [training] [local] [full] [local-tiers] [full-tiers]
 
@@ -8,6 +8,8 @@ Plays the test split greedily. Episodes are stored in runs/llm-experiment, so ea
 import sys
 from collections import Counter
 from pathlib import Path
+
+from markdown_tables import head, row
 
 import gridnav
 from gridnav.evaluation.behaviour import behaviour
@@ -40,16 +42,6 @@ def models(view):
         "Untrained": (BASE, same),
         **{name: (spec, {}) for name, spec in stages.items()},
     }
-
-
-def row(*cells):
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-
-
-def head(title, *cells):
-    print(f"\n### {title}\n")
-    row(*cells)
-    print("|---" * len(cells) + "|")
 
 
 def play(table, name, policy, task):

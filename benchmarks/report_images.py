@@ -39,10 +39,10 @@ def open_page(scale: float = 1) -> Iterator[Page]:
 
 
 def still(report: Path, out: Path) -> None:
-    """The page from its top to the end of the results."""
+    """The page from its top to the end of the section on search."""
     with open_page(scale=1.5) as page:
         page.goto(report.as_uri())
-        box = page.locator("#results").bounding_box()
+        box = page.locator("#search").bounding_box()
         clip = {"x": 0, "y": 0, "width": 1240, "height": box["y"] + box["height"] + 28}
         page.screenshot(path=out, clip=clip, full_page=True)
 

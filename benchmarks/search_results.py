@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from markdown_tables import row
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 from search_runs import NAMES, SEEDS
@@ -23,10 +24,6 @@ from gridnav_baselines.weights_format import read_description, training_run
 GENERATORS = ("backtracker", "wilson", "prim", "rooms", "scatter")
 DEPTHS = (3, 7, 15, 31, 63)
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
-
-
-def row(*cells):
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
 def head(*cells):

@@ -18,7 +18,7 @@ from gridnav.evaluation.sweeps import entrants_of
 DOCS = Path(__file__).parents[1] / "docs"
 RUNNABLE = [
     *("agents", "environment", "formats", "own-agent", "own-generator", "own-task"),
-    *("python", "replies", "teams", "twins"),
+    *("maze-lm", "python", "replies", "teams", "twins"),
 ]
 PAGES = [DOCS.parent / "README.md", DOCS.parent / "CONTRIBUTING.md", *sorted(DOCS.glob("*.md"))]
 
@@ -67,6 +67,8 @@ def test_the_tutorial_word_for_word(working_folder, capsys):
 def test_a_pages_examples(page, working_folder, capsys):
     blocks = blocks_of(page)
     assert "python" in dict(blocks)
+    if page == "maze-lm":  # its commands train for minutes
+        blocks = [block for block in blocks if block[0] != "sh"]
     names, printed = {"__name__": page}, None
     for language, source in blocks:
         if language == "python":

@@ -77,7 +77,7 @@ class NativePolicy(gridnav.Policy):
         Accepts(views=views, moves=moves, largest_shape=self._space.shape[:2]).check(setting)
         if self.team_aware and setting.num_agents == 1:
             raise gridnav.GridnavError(
-                "its weights read a team's observations; use --agents 2 or more"
+                "its weights read a team's observations; use --num-agents 2 or more"
             )
 
     def describe(self) -> dict[str, Any]:

@@ -76,6 +76,9 @@ PICKLED = {
     "gridnav.envs": "engine options single teams text vector world wrappers",
     "gridnav.evaluation": "maze_task records run",
     "gridnav.maze": "maze",
+    "llm_adapter": "agent_parts agents options policy",
+    "llm_adapter.backends": "function local local_options server user_backend",
+    "llm_adapter.strategies": "choosing look_move native_tools planning",
     "gridnav_baselines": "algorithm config connectors envs fixed_module learners modules native "
     "network_policy networks replay weights_format",
 }
