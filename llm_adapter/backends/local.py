@@ -33,7 +33,8 @@ class LocalBackend(Backend):
         weights: "Weights | None" = None,
         image_options: Mapping[str, Any] | None = None,
     ) -> None:
-        check_source(target, ("config.json", "adapter_config.json"))
+        if weights is None:
+            check_source(target, ("config.json", "adapter_config.json"))
         if options.adapter:
             check_source(options.adapter, ("adapter_config.json",))
         if options.adapter or (Path(target).expanduser() / "adapter_config.json").is_file():

@@ -123,6 +123,45 @@ def test_stored_runs_give_the_rows_that_they_gave(stored):
         assert {key: summary[key] for key in row} == row
 
 
+@pytest.fixture
+def format_2(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(HERE / "stored" / "format-2", tmp_path / "stored"))
+
+
+def test_stored_twins_ladders_repeats_and_own_tasks_give_the_rows_that_they_gave(format_2):
+    for folder, kinds in json.loads(Path("rows.json").read_text()).items():
+        for kind, rows in kinds.items():
+            today = json.loads(json.dumps(gridnav.Results.load(folder).rows(kind)))
+            for now, then in zip(today, rows, strict=True):
+                assert {key: now[key] for key in then} == then
+
+
+def test_a_stored_study_has_nothing_left_to_play(format_2):
+    def episodes():
+        return {path: path.read_bytes() for path in Path("runs").rglob("episodes.jsonl")}
+
+    before = episodes()
+    gridnav_command("compare", "study.toml", "--out=runs/study")
+    assert episodes() == before
+
+
+def test_a_stored_journal_spares_the_calls_that_it_holds(format_2):
+    with ScriptedServer(lambda body: "DOWN") as server:
+        task = {"tiers": "easy", "episodes": 1, "max_turns": 4, "out": "paid"}
+        (row,) = gridnav.compare(server.spec(name="paid"), **task).rows()
+    assert (row["calls"], len(server.requests)) == (4, 2)
+
+
+@pytest.mark.slow
+def test_a_stored_model_from_scratch_plays_and_resumes(format_2):
+    run = gridnav.evaluate("hf:maze-lm", gridnav.MazeTask("easy", episodes=1, split="val"))
+    assert run.summary()["calls"] == 1
+    gridnav_command(
+        "train", "llm", "--config=maze-lm.toml", "--out=maze-lm", "--resume", "--steps=2"
+    )
+    assert Path("maze-lm/checkpoints/step-000000000002/model.safetensors").is_file()
+
+
 def test_stored_transcripts_reach_the_report(stored):
     reply = gridnav.Run.load("runs/llm").transcript(0)[0][0][-1]
     assert reply == {"role": "assistant", "content": "The way down looks open. #DOWN#"}
