@@ -1,14 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+# One thread for each process, since the processes fill the cores.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: compare test lint docs bench
+.PHONY: compare quick test lint docs bench
 
 compare: .venv/.installed
 	$(BIN)/gridnav compare
 
+quick: lint
+	$(PYTEST) --quick
+
 test: .venv/.installed-dev
-	$(BIN)/pytest
+	$(PYTEST)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

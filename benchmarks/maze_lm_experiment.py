@@ -66,7 +66,9 @@ def main_table(asked, greedy):
             *(title, round(seconds)),
             *(interval(means[arm][tier], "reached_goal") for tier in TIERS),
             interval(means[arm]["hard"], "optimal"),
-            ", ".join(f"{seeds[f'{arm}-{one}']['hard']['reached_goal']:.2f}" for one in asked.seeds),
+            ", ".join(
+                f"{seeds[f'{arm}-{one}']['hard']['reached_goal']:.2f}" for one in asked.seeds
+            ),
         )
 
 

@@ -23,7 +23,8 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _TWINS_OPTIONS = {"seed", "split", "generator", "moves"}
 # `tier` gives the sizes, and no reward or extra action changes what the runner plays.
-_MAZE_OPTIONS = gridnav.EnvKeywords.__optional_keys__ - {"maze_sizes", "reward", "extra_actions"}
+_MAZE_OPTIONS = {"seed", *gridnav.EnvKeywords.__optional_keys__}
+_MAZE_OPTIONS -= {"maze_sizes", "reward", "extra_actions"}
 _PLAYED = "gridnav:episodes"  # the key under which a sample's store holds its episodes' metrics
 
 

@@ -70,6 +70,7 @@ def test_a_factory_gets_the_options():
     assert make_policy("py:toy_policies:Paying,pause=0.5", concurrency=3).pause == 0.5
 
 
+@pytest.mark.slow
 def test_fuzzed_specs_give_a_policy_or_our_own_error():
     heads = ["bfs", "Random", "py:toy_policies:Paying", "py:toy_policies:", "bfs:", "", "?"]
     pieces = [*',,,==:"[]{}\\ \n\0.-', "\ud800", "\u0130", "1", "9" * 5000, "null", "NaN", "a"]

@@ -37,6 +37,7 @@ def test_it_agrees_step_for_step_with_single_envs(options):
     assert np.any([result[3] for result in results[1:]])
 
 
+@pytest.mark.slow
 def test_threads_change_no_result():
     one, two = (make(33, threads=threads, max_turns=9) for threads in (1, 2))
     np.testing.assert_equal(list(play(two, 40)), list(play(one, 40)))

@@ -124,6 +124,7 @@ def test_a_full_team_has_distinct_ends_and_routes(generator):
 
 @pytest.mark.parametrize("generator", EVERY_KIND)
 @pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.slow
 def test_a_vector_env_plays_what_single_envs_play(generator, threads):
     options = {"maze_sizes": "3,4", "generator": generator, "max_turns": 4}
     envs = gymnasium.make_vec("gridnav/Maze-v0", num_envs=3, threads=threads, **options)

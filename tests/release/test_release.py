@@ -103,7 +103,7 @@ def test_a_served_model_that_an_rllib_checkpoint_pickled_plays(stored, strategy)
     assert server.requests
 
 
-@pytest.mark.parametrize("kind", ["function", pytest.param("hf", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("kind", ["function", "hf"])
 def test_other_language_models_that_an_rllib_checkpoint_pickled_play(stored, kind):
     policy = pickle.loads(Path("language-policies.pkl").read_bytes())[kind]
     run = gridnav.evaluate(policy, gridnav.MazeTask("easy", episodes=1, max_turns=2))
@@ -152,7 +152,6 @@ def test_a_stored_journal_spares_the_calls_that_it_holds(format_2):
     assert (row["calls"], len(server.requests)) == (4, 2)
 
 
-@pytest.mark.slow
 def test_a_stored_model_from_scratch_plays_and_resumes(format_2):
     run = gridnav.evaluate("hf:maze-lm", gridnav.MazeTask("easy", episodes=1, split="val"))
     assert run.summary()["calls"] == 1
