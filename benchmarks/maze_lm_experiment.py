@@ -62,13 +62,12 @@ def main_table(asked, greedy):
     means, seeds = cells(greedy), cells(greedy, grouped=False)
     for arm, title in arms.ROWS.items():
         seconds = statistics.fmean(arms.cpu_seconds(asked.out, arm, one) for one in asked.seeds)
+        hard = (seeds[f"{arm}-{seed}"]["hard"]["reached_goal"] for seed in asked.seeds)
         row(
             *(title, round(seconds)),
             *(interval(means[arm][tier], "reached_goal") for tier in TIERS),
             interval(means[arm]["hard"], "optimal"),
-            ", ".join(
-                f"{seeds[f'{arm}-{one}']['hard']['reached_goal']:.2f}" for one in asked.seeds
-            ),
+            ", ".join(f"{one:.2f}" for one in hard),
         )
 
 
@@ -89,7 +88,7 @@ def contrasts_table(results, metric):
         texts = []
         for tier in TIERS:
             sign = 1 if (first, second, tier) in found else -1
-            one = found[(first, second)[::sign] + (tier,)]
+            one = found[*(first, second)[::sign], tier]
             low, high = sorted(sign * one[f"difference_{end}"] for end in ("low", "high"))
             mean = sign * one["difference"]
             texts.append(f"{mean:+.2f} [{low:+.2f}, {high:+.2f}], p = {one['p']:.2g}")

@@ -8,8 +8,8 @@ The episodes are stored in DIR, so none is played twice. The time is that of a c
 import sys
 from pathlib import Path
 
-from maze_lm_experiment import reply
 from markdown_tables import head, horizon, interval, row
+from maze_lm_experiment import reply
 from processes import measure
 
 import gridnav

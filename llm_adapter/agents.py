@@ -47,7 +47,9 @@ def hf(spec: gridnav.AgentSpec) -> gridnav.Policy:
     return _local(spec.target, spec.options, name=f"hf:{spec.target}")
 
 
-def _local(target: str, given: Mapping[str, Any], *, name: str) -> gridnav.Policy:
+def _local(
+    target: str, given: Mapping[str, Any], *, name: str, kind: type[LanguagePolicy] = LanguagePolicy
+) -> gridnav.Policy:
     if checkpoint := find_checkpoint(str(given.get("adapter", target))):
         given = with_trained_options(checkpoint, given)
         if "adapter" in given:
@@ -62,15 +64,15 @@ def _local(target: str, given: Mapping[str, Any], *, name: str) -> gridnav.Polic
         )
     image_options = options.image_options if options.image else None
     backend = LocalBackend(target, options, name=name, image_options=image_options)
-    return LanguagePolicy(backend, shared, parts)
+    return kind(backend, shared, parts)
 
 
-def shipped(spec: gridnav.AgentSpec) -> gridnav.Policy:
+def shipped(spec: gridnav.AgentSpec, kind: type[LanguagePolicy] = LanguagePolicy) -> gridnav.Policy:
     """A model that comes with gridnav: `maze-lm`, or the adapter `llm-tuned`."""
     if spec.target or "adapter" in spec.options:
         raise gridnav.GridnavError(f"{spec.kind} comes with gridnav; for your own, use hf:PATH")
     refuse_typed_key(spec.target, spec.options)
-    return _local(str(SHIPPED / spec.kind), spec.options, name=spec.kind)
+    return _local(str(SHIPPED / spec.kind), spec.options, name=spec.kind, kind=kind)
 
 
 def openai(spec: gridnav.AgentSpec) -> gridnav.Policy:

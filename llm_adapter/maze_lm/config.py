@@ -9,6 +9,7 @@ from llm_adapter.finetune.config import Validation
 from llm_adapter.maze_lm.traces import has_one_route_of_cells
 
 SIDES = range(3, 7)  # the widths and heights, in cells, that the vocabulary has tokens for
+CONTEXT = 512  # tokens
 AGENT_OPTIONS = {
     "strategy": "plan",
     "history": 0,

@@ -16,7 +16,7 @@ from torch import nn
 
 from llm_adapter.backends.weights import has_native_bfloat16
 from llm_adapter.maze_lm import vocabulary
-from llm_adapter.maze_lm.config import Network
+from llm_adapter.maze_lm.config import CONTEXT, Network
 
 _SPREAD = 0.05  # of the first weights
 _ROPE_THETA = 1000.0
@@ -56,7 +56,7 @@ class Model(nn.Module):
             "intermediate_size": network.mlp,
             "num_hidden_layers": network.layers,
             "num_attention_heads": network.heads,
-            "max_position_embeddings": vocabulary.CONTEXT,
+            "max_position_embeddings": CONTEXT,
             "rope_parameters": {"rope_type": "default", "rope_theta": _ROPE_THETA},
             "initializer_range": _SPREAD,
             "attn_implementation": "eager",  # on a CPU, the fused kernel's backward pass is slower

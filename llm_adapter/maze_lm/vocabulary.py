@@ -9,10 +9,9 @@ import transformers
 
 import gridnav
 from llm_adapter.maze_lm import traces
-from llm_adapter.maze_lm.config import SIDES
+from llm_adapter.maze_lm.config import CONTEXT, SIDES
 
 QUESTION, ANSWER, END = "<|user|>", "<|assistant|>", "<|end|>"
-CONTEXT = 512
 
 # The model is trained on one game with one question, so the fixed wording would tell it nothing.
 _CHAT_TEMPLATE = '''\

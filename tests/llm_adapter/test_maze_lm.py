@@ -244,6 +244,30 @@ def test_the_shipped_model_is_the_presets_and_searches():
         assert llm_adapter.trace_fault(one.maze, one.transcript[-1]["content"]) is None
 
 
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"tier": 11}, "23x23 tiles is too large"),
+        ({"view": "local"}, "the full view"),
+        ({"moves": "cell"}, "tile moves"),
+        ({"num_agents": 2}, "one agent"),
+    ],
+)
+def test_it_says_what_it_cannot_play(options, message):
+    with pytest.raises(gridnav.GridnavError, match=message):
+        gridnav.evaluate("maze-lm", gridnav.MazeTask(episodes=1, split="val", **options))
+
+
+def test_the_largest_maze_that_it_accepts_fits_its_context():
+    task = gridnav.MazeTask(10, episodes=2, generator="scatter", split="val")
+    assert gridnav.evaluate("maze-lm", task).summary()["calls"] == 1
+
+
+def test_the_default_comparison_leaves_it_out_of_larger_mazes():
+    results = gridnav.compare(tiers=11, episodes=1, split="val", dry_run=True, quiet=True)
+    assert any("maze-lm can't play 11x11" in note for note in results.notes)
+
+
 def test_the_shipped_model_runs_in_plain_transformers(tokenizer):
     assert "auto_map" not in json.loads((SHIPPED / "config.json").read_text())
     model = transformers.AutoModelForCausalLM.from_pretrained(SHIPPED)
