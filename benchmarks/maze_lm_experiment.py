@@ -32,7 +32,6 @@ CONTRASTS = [
     ("short-grpo", "short"),
     ("short-grpo", "traces"),
     ("format-grpo", "format"),
-    ("format-grpo", "routes"),
 ]
 
 
@@ -91,16 +90,17 @@ def contrasts_table(results, metric):
             one = found[*(first, second)[::sign], tier]
             low, high = sorted(sign * one[f"difference_{end}"] for end in ("low", "high"))
             mean = sign * one["difference"]
-            texts.append(f"{mean:+.2f} [{low:+.2f}, {high:+.2f}], p = {one['p']:.2g}")
+            texts.append(f"{mean:+z.2f} [{low:+z.2f}, {high:+z.2f}], p = {one['p']:.2g}")
         row(f"{arms.ROWS[first]} \N{MINUS SIGN} {arms.ROWS[second]}", *texts)
 
 
 def sampling_table(sampled):
-    head("pass@1 / pass@16", "Training", *TIERS)
+    head("pass@1 / pass@16", "Training", *TIERS, "Optimal on easy", "Turns on easy")
     means = cells(sampled)
     for arm, title in arms.ROWS.items():
-        found = (means[arm][tier] for tier in TIERS)
-        row(title, *(f"{one['pass@1']:.2f} / {one['pass@16']:.2f}" for one in found))
+        found, easy = (means[arm][tier] for tier in TIERS), means[arm]["easy"]
+        rates = (f"{one['pass@1']:.2f} / {one['pass@16']:.2f}" for one in found)
+        row(title, *rates, f"{easy['optimal']:.2f}", f"{easy['turns']:.0f}")
 
 
 def traces_table(greedy):
@@ -124,10 +124,12 @@ def reply(trajectory):
 
 
 def other_mazes_table(greedy, generators):
-    means, others = cells(greedy), cells(generators)
-    head("Success on other mazes", "Training", "5x5", *others["traces"])
+    names = PLAYS["generators"][1]["generator"]
+    head("Success on other mazes", "Training", "5x5", *(f"Hard, `{name}`" for name in names))
+    means, others = cells(greedy), generators.rows(grouped=True)
+    others = {(one["agent"], one["generator"]): one for one in others}
     for arm, title in arms.ROWS.items():
-        found = [means[arm]["5x5"], *others[arm].values()]
+        found = [means[arm]["5x5"], *(others[arm, name] for name in names)]
         row(title, *(interval(one, "reached_goal") for one in found))
 
 
@@ -140,6 +142,10 @@ def main(asked):
             job.result()
         for job in [pool.submit(play, asked, kind) for kind in PLAYS]:
             job.result()
+    print_tables(asked)
+
+
+def print_tables(asked):
     sampled, greedy, generators = (
         gridnav.Results.load(asked.out / asked.split / kind) for kind in PLAYS
     )

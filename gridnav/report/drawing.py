@@ -50,6 +50,7 @@ _STYLE: dict[str, Any] = {
 }
 _LEGEND_CHARACTERS = 78
 _MOST_TICKS = 12
+MARKERS = "os^DvPX"
 
 
 class Plot(NamedTuple):
@@ -108,10 +109,11 @@ def lines(
         # Each line is drawn a hair to one side, so that equal results don't hide each other.
         inches = (rank - (len(named) - 1) / 2) * min(0.035, 0.2 / len(named))
         shifted = axes.transData + ScaledTranslation(inches, 0, figure.dpi_scale_trans)
-        own, paint = sorted(points), (colours or findings.colours)[name]
+        own, paints = sorted(points), colours or findings.colours
+        paint = paints[name]
         ys = [estimate.mean for _, estimate in own]
         axes.plot([x for x, _ in own], ys, color=paint, linewidth=1.5, transform=shifted)
-        mark(axes, own, paint, "o", transform=shifted)
+        mark(axes, own, paint, _marker(paints, name), transform=shifted)
         axes.update_datalim([(x, y) for x, estimate in own for y in estimate])
     shown = xs[:: math.ceil(len(xs) / _MOST_TICKS)]
     axes.set_xticks(shown, [ticks[x] if ticks else f"{x:g}" for x in shown])
@@ -119,6 +121,11 @@ def lines(
     if share:
         axes.set_ylim(-0.04, 1.04)
     return axes
+
+
+def _marker(colours: Mapping[str, str], name: str) -> str:
+    """A line's own shape, which tells it apart in grey print too."""
+    return MARKERS[list(colours).index(name) % len(MARKERS)]
 
 
 def threshold(axes: Axes, level: float) -> None:
@@ -140,9 +147,11 @@ def key(name: str, marker: str, **style: Any) -> Line2D:
     return Line2D([], [], linestyle="", marker=marker, label=f" {name}", **style)
 
 
-def keys(findings: Findings, agents: Iterable[str]) -> list[Line2D]:
-    """A legend's entry for each agent, in its colour."""
-    return [key(findings.names[agent], "o", color=findings.colours[agent]) for agent in agents]
+def keys(
+    names: Mapping[str, str], colours: Mapping[str, str], shown: Iterable[str], marker: str = ""
+) -> list[Line2D]:
+    """A legend's entry for each line that is shown, in its colour, and its shape or `marker`."""
+    return [key(names[one], marker or _marker(colours, one), color=colours[one]) for one in shown]
 
 
 def _legend_columns(keys: Sequence[Line2D]) -> int:

@@ -24,7 +24,6 @@ PLOT_FILE = re.compile(
     r"\.(svg|png|pdf)"
 )
 
-_MARKERS = "os^DvPX"
 _SPENDING = {
     "time": (["seconds"], "seconds spent deciding in an episode"),
     "tokens": (["input_tokens", "output_tokens"], "tokens in an episode, read and written"),
@@ -61,9 +60,12 @@ def _both_right_by_depth(findings: Findings) -> Iterator[Plot]:
     for name, (tier, lines) in zip(_numbered("both-right-by-depth"), tiers.items(), strict=False):
         axes = drawing.lines(findings, lines)
         drawing.threshold(axes, PASS_MARK)
-        axes.set(xlabel=f"depth in tiles; {_label(tier)}", ylabel="both right")
+        axes.set(xlabel=f"depth in tiles ({_label(tier)})", ylabel="share of pairs with both right")
         yield drawing.finish(
-            axes, name, "Both twins right, by depth", drawing.keys(findings, lines)
+            axes,
+            name,
+            "Both twins right, by depth",
+            drawing.keys(findings.names, findings.colours, lines),
         )
 
 
@@ -77,7 +79,9 @@ def _ladders(findings: Findings) -> Iterator[Plot]:
         axes = drawing.lines(findings, lines)
         drawing.threshold(axes, PASS_MARK)
         axes.set(xlabel=f"cells a side; {_label(ladder)}", ylabel=title.lower())
-        yield drawing.finish(axes, name, "The ladder of sizes", drawing.keys(findings, lines))
+        yield drawing.finish(
+            axes, name, "The ladder of sizes", drawing.keys(findings.names, findings.colours, lines)
+        )
 
 
 def _by_maze_size(findings: Findings, metric: str) -> Iterator[Plot]:
@@ -109,7 +113,10 @@ def _by_maze_size(findings: Findings, metric: str) -> Iterator[Plot]:
         unit = "cells a side" if generated else "tiles a side"
         axes.set(xlabel="; ".join(map(_label, filter(None, [unit, *which]))), ylabel=title.lower())
         yield drawing.finish(
-            axes, name, f"{title} against maze size", drawing.keys(findings, lines)
+            axes,
+            name,
+            f"{title} against maze size",
+            drawing.keys(findings.names, findings.colours, lines),
         )
 
 
@@ -141,12 +148,12 @@ def _sweeps(findings: Findings, metric: str | None) -> Iterator[Plot]:
         colours = {label: colour(rank) for rank, label in enumerate(lines)}
         axes = drawing.lines(findings, lines, colours=colours, share=shown == BOTH_RIGHT)
         axes.set(xlabel=_label(option), ylabel=_label(shown))
-        keys = [drawing.key(_label(label), "o", color=colours[label]) for label in lines]
+        keys = drawing.keys({label: _label(label) for label in lines}, colours, lines)
         yield drawing.finish(axes, name, f"{clipped(line(agent), 24)}, by {_label(option)}", keys)
 
 
 def _score_by_spending(findings: Findings) -> Iterator[Plot]:
-    markers = dict(zip(findings.leaderboard.tiers, itertools.cycle(_MARKERS)))
+    markers = dict(zip(findings.leaderboard.tiers, itertools.cycle(drawing.MARKERS)))
     for name, (metrics, label) in _SPENDING.items():
         spent = {
             cell: mean
@@ -177,7 +184,8 @@ def _score_by_spending(findings: Findings) -> Iterator[Plot]:
             for tier in tiers
         ]
         title = f"Score against {name}"
-        yield drawing.finish(axes, f"score-by-{name}", title, drawing.keys(findings, agents), keys)
+        dots = drawing.keys(findings.names, findings.colours, agents, "o")
+        yield drawing.finish(axes, f"score-by-{name}", title, dots, keys)
 
 
 def _label(text: str) -> str:
