@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from gridnav.evaluation.horizon import Profile
+from gridnav.evaluation.statistics import ALPHA
 from gridnav.report import formatting
 from gridnav.report.findings import Findings
 
@@ -76,21 +77,27 @@ def _scores(findings: Findings) -> Iterator[str]:
         tier = shared[-1]
         means = {one: leaderboard.cells[one, tier].sample.values("score").mean() for one in agents}
         best = max(agents, key=lambda agent: round(means[agent], 9))
-        beaten = {
-            name
+        tests = {
+            one.second if one.first == best else one.first: one
             for one in findings.differences
-            if one.tier == tier and one.significant and best in (one.first, one.second)
-            for name in (one.first, one.second)
+            if one.tier == tier and best in (one.first, one.second)
         }
-        level = [findings.names[one] for one in agents if one != best and one not in beaten]
+        others = [one for one in agents if one != best]
+        level = [one for one in others if one not in tests or tests[one].p >= ALPHA]
+        # Such as an agent that failed every one of a few episodes, which is no tie.
+        unsure = [one for one in others if one not in level and not tests[one].significant]
         start = f"On {formatting.line(tier)}, {findings.names[best]}"
-        score = formatting.figure(means[best])
-        if len(agents) == 1:
-            yield f"{start} scores {score}."
-        elif level:
-            yield f"{start} scores {score}, and can't be told apart from {_listed(level)}."
+        start += f" scores {formatting.figure(means[best])}"
+        if level:
+            tied = _listed([findings.names[one] for one in level])
+            yield f"{start}, and can't be told apart from {tied}."
+        elif others and not unsure:
+            yield f"{start}, significantly more than any other agent."
         else:
-            yield f"{start} scores {score}, significantly more than any other agent."
+            yield f"{start}."
+        if unsure:
+            behind = _listed([findings.names[one] for one in unsure])
+            yield f"Its lead over {behind} is significant only before correcting for many tests."
     elif len(agents) > 1 and not shared and not findings.climbs:
         yield "No tier was played by every agent, so none can be called the best."
     if not findings.profiles and any(cell.sample.game.on_grid for cell in leaderboard.played()):

@@ -1,6 +1,7 @@
 """`gridnav compare --out` and `gridnav report`, and the files that they write."""
 
 import csv
+import html
 import json
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from click.testing import CliRunner
 from PIL import Image
 
 from gridnav import MazeTask, Usage, evaluate
+from gridnav import compare as compare_agents
 from gridnav.cli import main
 from scripted_runs import Script
 
@@ -120,3 +122,11 @@ def test_sizes_are_plotted_on_a_numeric_axis(tmp_path):
     ticks = {int(text.text): float(text.get("x")) for text in texts if text.text.isdecimal()}
     assert ticks[6] - ticks[3] == pytest.approx(ticks[32] - ticks[16])
     assert ticks[16] - ticks[4] == pytest.approx(2 * (ticks[6] - ticks[3]))
+
+
+def test_an_agent_that_fails_a_few_episodes_is_not_called_a_tie(tmp_path):
+    agents = ["astar", "bfs", "dfs", "random", {"spec": "greedy", "episodes": 6}]
+    compare_agents(agents, tiers="hard", episodes=30, split="val", out=tmp_path, quiet=True)
+    page = html.unescape((tmp_path / "report.html").read_text())
+    assert "can't be told apart from bfs." in page
+    assert "Its lead over greedy,episodes=6 is significant only before correcting" in page
