@@ -35,10 +35,10 @@ class LocalBackend(Backend):
     ) -> None:
         if weights is None:
             check_source(target, ("config.json", "adapter_config.json"))
-        if options.adapter:
-            check_source(options.adapter, ("adapter_config.json",))
-        if options.adapter or (Path(target).expanduser() / "adapter_config.json").is_file():
-            require_peft()
+            if options.adapter:
+                check_source(options.adapter, ("adapter_config.json",))
+            if options.adapter or (Path(target).expanduser() / "adapter_config.json").is_file():
+                require_peft()
         self._target, self._options, self._weights = target, options, weights
         self._name, self._image_options = name, image_options
         self.batch_size = options.batch_size

@@ -47,11 +47,7 @@ class Mazes(gridnav.Options):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        try:
-            mazes = self.draw(seed=0, count=max(self.count, 20))
-        except gridnav.GridnavError as error:
-            raise ValueError(str(error)) from None
-        for maze in mazes:
+        for maze in self.draw(seed=0, count=max(self.count, 20)):
             if not has_one_route_of_cells(maze):
                 raise ValueError("maze-lm searches cells; use backtracker, wilson or prim")
             if any(side not in SIDES for side in maze.shape("cell")):
