@@ -106,11 +106,11 @@ class LanguagePolicy(gridnav.Policy):
         strategy: Strategy = turn.memory
         with user_code.naming(self._what):
             each, assumption = strategy.calls_per_turn(), ""
-        play = self._play(turn)
-        if not isinstance(first := self._next(turn, play, None), Request):
+        play = self.begin(turn)
+        if not isinstance(first := self.advance(turn, play, None), Request):
             return None
         if each is None:
-            steps = (self._next(turn, play, Reply()) for _ in range(_MOST_COUNTED_CALLS))
+            steps = (self.advance(turn, play, Reply()) for _ in range(_MOST_COUNTED_CALLS))
             ends = (at for at, step in enumerate(steps, 1) if not isinstance(step, Request))
             if not (count := next(ends, 0)):
                 return None
@@ -120,7 +120,7 @@ class LanguagePolicy(gridnav.Policy):
                 "as the first does when every reply is empty."
             )
         return forecast(
-            self.backend.as_sent(self._to_send(first)),
+            self.backend.as_sent(self.to_send(first)),
             self.options,
             calls_in_all=strategy._call_range(turns, each),
             stored_calls=stored_calls,
@@ -129,18 +129,14 @@ class LanguagePolicy(gridnav.Policy):
         )
 
     def act(self, turns: Sequence[gridnav.Turn]) -> list[gridnav.Decision]:
-        plays = [self._play(turn) for turn in turns]
+        plays = [self.begin(turn) for turn in turns]
         spent = [gridnav.Usage() for _ in turns]
         decisions: dict[int, gridnav.Decision] = {}
         replies: dict[int, Reply | None] = dict.fromkeys(range(len(turns)))
         while replies:
             requests: dict[int, Request] = {}
             for index, reply in replies.items():
-                if reply and reply.ending == "overflow":
-                    note = f"the prompt outgrew the model's context: {reply.error}"
-                    decisions[index] = gridnav.Decision(kind="give_up", note=note.rstrip(": "))
-                    continue
-                step = self._next(turns[index], plays[index], reply)
+                step = self.advance(turns[index], plays[index], reply)
                 if isinstance(step, Request):
                     requests[index] = step
                 else:
@@ -158,7 +154,8 @@ class LanguagePolicy(gridnav.Policy):
             for index, turn in enumerate(turns)
         ]
 
-    def _play(self, turn: gridnav.Turn) -> Steps:
+    def begin(self, turn: gridnav.Turn) -> Steps:
+        """The strategy's play of one turn, for `advance`."""
         with user_code.naming(self._what):
             play = turn.memory.play(turn)
         if not isinstance(play, Generator):
@@ -167,10 +164,13 @@ class LanguagePolicy(gridnav.Policy):
             )
         return play
 
-    def _next(
+    def advance(
         self, turn: gridnav.Turn, play: Any, reply: Reply | None
     ) -> Request | gridnav.Decision:
         """Give a strategy its reply, and take its next request or its decision."""
+        if reply and reply.ending == "overflow":
+            note = f"the prompt outgrew the model's context: {reply.error}"
+            return gridnav.Decision(kind="give_up", note=note.rstrip(": "))
         with user_code.naming(self._what):
             try:
                 step, due = play.send(reply), "yield an llm_adapter.Request"
@@ -183,7 +183,8 @@ class LanguagePolicy(gridnav.Policy):
                     return step
         raise gridnav.GridnavError(f"play() of {self._what} must {due}, not {step!r:.80}")
 
-    def _to_send(self, request: Request) -> Request:
+    def to_send(self, request: Request) -> Request:
+        """The request as a model gets it."""
         return images.with_images(request) if self._parts.image else request
 
     def _answers(
@@ -197,7 +198,7 @@ class LanguagePolicy(gridnav.Policy):
             if (found := journals[index].replay([request.messages, request.tools]))
         }
         unanswered = [index for index in requests if index not in answers]
-        sent = [self._to_send(requests[index]) for index in unanswered]
+        sent = [self.to_send(requests[index]) for index in unanswered]
         began = time.perf_counter()
         bought = self.backend.complete(sent) if sent else []
         seconds = (time.perf_counter() - began) / max(1, len(bought))
@@ -206,7 +207,7 @@ class LanguagePolicy(gridnav.Policy):
             if whole.ending == "overflow" and requests[index].number == 1:
                 never_fits = whole  # not journalled: with a larger context, it is asked again
                 continue
-            reply, usage = answers[index] = _sound(whole), self._usage(whole, seconds)
+            reply, usage = answers[index] = sound(whole), self._usage(whole, seconds)
             estimate = self._estimate(requests[index], reply) if usage.unmetered_calls else None
             journals[index].record(_as_json(reply), usage, estimate=estimate)
             self.answered(turns[index], requests[index], whole)
@@ -261,7 +262,7 @@ def _as_json(reply: Reply) -> dict[str, Any]:
     return {name: value for name in parts if (value := getattr(reply, name))}
 
 
-def _sound(reply: Reply) -> Reply:
+def sound(reply: Reply) -> Reply:
     """The reply as text that can be sent on and stored: of bounded size, and valid Unicode."""
     parts = json.dumps([reply.text, reply.tool_calls, reply.extras], ensure_ascii=False)
     if len(parts) > MAX_REPLY_CHARACTERS:

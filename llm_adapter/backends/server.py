@@ -163,7 +163,7 @@ class ServerBackend(Backend):
                     return reply
                 rule = rule_for(complaint)
                 if rule.fault in (Fault.OVERFLOW, Fault.CUT_OFF, Fault.UNUSABLE):
-                    return _scored(reply, rule.fault, complaint)
+                    return scored(reply, rule.fault, complaint)
                 if request.tools and _WANTS_SCHEMA.search(complaint.text):
                     self._wants_schema = True
                     if self.as_sent(request) != body:
@@ -208,7 +208,7 @@ def _bare(tool: dict[str, Any]) -> dict[str, Any]:
     return tool | {"function": {key: function[key] for key in function if key != "parameters"}}
 
 
-def _scored(reply: Reply, fault: Fault, complaint: Complaint) -> Reply:
+def scored(reply: Reply, fault: Fault, complaint: Complaint) -> Reply:
     """The reply for a fault that is the model's doing."""
     if fault is Fault.CUT_OFF:
         came_as_error = complaint.status != 200
