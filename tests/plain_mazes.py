@@ -2,6 +2,8 @@
 
 from collections import deque
 
+import numpy as np
+
 import gridnav
 
 STEPS = ((-1, 0), (1, 0), (0, -1), (0, 1))
@@ -26,6 +28,13 @@ def drawn(picture, starts=None, goals=None):
 
     walls = [[tile == "#" for tile in row] for row in rows]
     return gridnav.Maze(walls, starts or find("S"), goals or find("G"))
+
+
+def pillars(rng, rows, cols):
+    """A generator of one's own."""
+    tiles = np.ones((2 * rows + 1, 2 * cols + 1), bool)
+    tiles[1:-1, 1:-1] = rng.random((2 * rows - 1, 2 * cols - 1)) < 0.2
+    return tiles
 
 
 def floor(maze):

@@ -110,6 +110,12 @@ class EnvOptions(Recipe):
         return self
 
     @model_validator(mode="after")
+    def _keep_the_given_goals(self) -> Self:
+        if self.mazes and self.goal_distance:
+            raise GridnavError("goal_distance is for generated mazes; given mazes keep their goals")
+        return self
+
+    @model_validator(mode="after")
     def _need_cells_for_cell_moves(self) -> Self:
         for name in self.generators if self.moves == "cell" and not self.mazes else ():
             if name in TILE_GENERATORS:

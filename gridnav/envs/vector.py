@@ -18,7 +18,7 @@ from gridnav.envs.keywords import EnvKeywords
 from gridnav.envs.render import RENDER_FPS, RENDER_MODES, check_render_mode
 from gridnav.envs.scores import SCORES
 from gridnav.envs.single import Seeding
-from gridnav.envs.world import EnvWorld
+from gridnav.envs.world import Curriculum, EnvWorld
 from gridnav.errors import GridnavError
 from gridnav.limits import MAX_ENVS, MAX_TURNS
 from gridnav.maze.kernel import Array
@@ -27,7 +27,7 @@ _Shown = tuple[Array, Array, vector_kernels.Results]  # observations, masks and 
 _SCORE_MASKS = tuple(f"_{name}" for name in SCORES)
 
 
-class MazeVectorEnv(VectorEnv[Array, Array, Array]):
+class MazeVectorEnv(Curriculum, VectorEnv[Array, Array, Array]):
     """Many `MazeEnv`s stepped in one compiled call. `gymnasium.make_vec` builds it.
 
     An env resets on the step after its episode ends, which is Gymnasium's next-step autoreset.

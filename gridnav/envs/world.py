@@ -16,6 +16,7 @@ from gridnav.errors import GridnavError
 from gridnav.limits import MAX_OBSERVATION_BYTES, MAX_TURNS
 from gridnav.maze.generator import BLUEPRINT, generate
 from gridnav.maze.kernel import Array
+from gridnav.maze.keywords import GoalDistance
 from gridnav.maze.maze import Maze, to_tile
 from gridnav.maze.moves import TILES_A_MOVE, UNREACHABLE, Position
 from gridnav.maze.rng import below, open_draw, stream_key
@@ -147,16 +148,31 @@ class EnvWorld(World):
         parsed = EnvOptions.parse(options)
         parsed.check_mazes()
         super().__init__(parsed, parsed.padded_shape(), games=games, team=team)
-        self._dealer = dealer = None if parsed.mazes else Dealer(parsed)
-        # With none, the engine can't deal, and each new maze comes from `reset`.
-        self.blueprints = dealer.blueprints if dealer and dealer.compiled else NO_BLUEPRINTS
-        self.varied = dealer.varied if dealer else None
-        if dealer and not dealer.compiled:
-            for choice in range(len(dealer.blueprints)):
-                parsed.check_generated(dealer.sample(choice))
+        self._deal_by(parsed)
         self.setting = parsed.setting(frozenset({self.shape}))
         self._draws_when_loaded: dict[int, int] = {}
         self.state.games["key"] = np.frombuffer(secrets.token_bytes(8 * games), np.uint64)
+        # While a game's count of draws stays as noted, its maze is that of an earlier dealer.
+        self._draws_at_change = np.full(games, -1)
+        self._earlier_dealers = np.full(games, None)
+
+    def _deal_by(self, options: EnvOptions) -> None:
+        dealer = None if options.mazes else Dealer(options)
+        if dealer and not dealer.compiled:
+            for choice in range(len(dealer.blueprints)):
+                options.check_generated(dealer.sample(choice))
+        self.options, self._dealer = options, dealer
+        # With none, the engine can't deal, and each new maze comes from `reset`.
+        self.blueprints = dealer.blueprints if dealer and dealer.compiled else NO_BLUEPRINTS
+        self.varied = dealer.varied if dealer else None
+
+    def set_goal_distance(self, distance: GoalDistance) -> None:
+        """Change the option for the mazes to come. A refusal changes nothing."""
+        given = self.options.model_dump(exclude_unset=True) | {"mazes": self.options.mazes}
+        earlier, draws = self._dealer, self.state.games["draws"]
+        self._deal_by(EnvOptions.parse(given | {"goal_distance": distance}))
+        self._earlier_dealers[draws != self._draws_at_change] = earlier
+        self._draws_at_change[:] = draws
 
     def new_space(self) -> spaces.Box:
         """The space of one agent's observations."""
@@ -173,9 +189,9 @@ class EnvWorld(World):
         maze = options.get("maze") if options else None
         if maze is not None and not isinstance(maze, Maze):
             raise GridnavError(f'options["maze"] must be a gridnav.Maze, not {maze!r:.80}')
-        limit = None
+        limit, self._draws_at_change[game] = None, -1
         if maze is None and not len(self.blueprints):
-            maze = self._draw(record["key"], record["draws"])
+            maze = self._draw(self._dealer, record["key"], record["draws"])
             limit = self.options.turn_limit(maze)
             record["draws"] += 1
         if maze is None:
@@ -196,12 +212,14 @@ class EnvWorld(World):
             raise GridnavError("there is no maze before the first reset()")
         if self._draws_when_loaded.get(game) == record["draws"]:
             return self._loaded[game]
-        return self._draw(record["key"], record["draws"] - 1)
+        changed = self._draws_at_change[game] == record["draws"]
+        dealer = self._earlier_dealers[game] if changed else self._dealer
+        return self._draw(dealer, record["key"], record["draws"] - 1)
 
-    def _draw(self, key: np.uint64, index: int) -> Maze:
-        if self._dealer is None:
+    def _draw(self, dealer: Dealer | None, key: np.uint64, index: int) -> Maze:
+        if dealer is None:
             return self.options.mazes[below(open_draw(key, index), len(self.options.mazes))]
-        _, tiles, ends = self._dealer.draw(key, index)
+        _, tiles, ends = dealer.draw(key, index)
         maze = Maze(tiles, *ends.swapaxes(0, 1).tolist())
         self.options.check_generated(maze)
         return maze
@@ -222,10 +240,31 @@ class EnvWorld(World):
         return render(mode, self.maze(game), self.agent_tiles(game), tiles)
 
 
-class OneGame:
-    """What an env that plays one maze at a time tells of it."""
+class Curriculum:
+    """What a trainer may change in an env while it runs."""
 
     _world: EnvWorld
+
+    def set_goal_distance(self, distance: GoalDistance) -> None:
+        """Change the option `goal_distance` for all later episodes. Episodes under way go on.
+
+        Args:
+            distance: A number of tiles, a range such as `(2, 16)`, or None for the placement.
+
+        Raises:
+            GridnavError: If the env could not have been made with it. The env stays as it was.
+
+        Examples:
+            >>> env = gridnav.MazeEnv(maze_sizes="hard", goal_distance=2)
+            >>> env.set_goal_distance(10)
+            >>> env.reset(seed=0)[1]["optimal_steps"]
+            10
+        """
+        self._world.set_goal_distance(distance)
+
+
+class OneGame(Curriculum):
+    """What an env that plays one maze at a time tells of it."""
 
     @property
     def maze(self) -> Maze:

@@ -7,7 +7,7 @@ from gridnav.agents.policy import Decision, Policy
 from gridnav.envs.options import EnvOptions, Setting
 from gridnav.evaluation.maze_task import MazeEpisode, MazeTask
 from gridnav.evaluation.task import Task
-from gridnav.maze.keywords import Split
+from gridnav.maze.keywords import Split, TwinKind
 from gridnav.maze.maze import Moves
 from gridnav.maze.moves import ACTIONS
 from gridnav.maze.suites import parse_size, tier_name
@@ -18,7 +18,7 @@ DEFAULT_PAIRS = 50
 
 
 class TwinsTask(Task):
-    """A test of search: pairs of mazes that differ by one wall and need different first moves.
+    """A test of search: pairs of mazes that differ in one thing, and need different first moves.
 
     Episodes 0 and 1 are the first pair, 2 and 3 the second, and so on. Each ends after one
     decision. A policy gets the usual instructions, and the same seed in both mazes of a pair.
@@ -26,7 +26,9 @@ class TwinsTask(Task):
 
     Args:
         tier: `easy`, `medium`, `hard`, or a size such as `16`.
-        depth: The shortest path, in tiles, from the start or the goal to a changed tile.
+        depth: The shortest path, in tiles, from the start to a tile that differs.
+        kind: `wall` moves one wall, and `goal` moves only the goal.
+        forks: The fewest forks on each corridor that must be read, as in `gridnav.twins`.
         pairs: How many pairs. A smaller suite is the beginning of a larger one.
         seed: The seed of the mazes, and of the policies' random choices.
         split: `train`, `val`, `test` or `all`.
@@ -47,6 +49,8 @@ class TwinsTask(Task):
         tier: str | int = "hard",
         *,
         depth: int,
+        kind: TwinKind = "wall",
+        forks: int = 0,
         pairs: int = DEFAULT_PAIRS,
         seed: int = 42,
         split: Split = "test",
@@ -54,16 +58,24 @@ class TwinsTask(Task):
         moves: Moves = "tile",
     ) -> None:
         size = tier_name(parse_size(str(tier)))
-        kind = MazeTask(size, episodes=1, seed=seed, split=split, generator=generator, moves=moves)
-        about = kind.describe()
-        self.pairs = twins(
-            pairs, depth=depth, tier=size, seed=seed, split=about["split"], generator=generator
-        )
-        self.tier = f"{size} twins at depth {depth}"
-        self.seed, self.setting = kind.seed, kind.setting
-        self._kind, self._depth = kind, depth
+        base = MazeTask(size, episodes=1, seed=seed, split=split, generator=generator, moves=moves)
+        about = base.describe()
+        source = {key: about[key] for key in ("seed", "split", "generator")}
+        self.pairs = twins(pairs, depth=depth, kind=kind, forks=forks, tier=size, **source)
+        kind, depth = self.pairs[0].kind, self.pairs[0].depth
+        name = "twins" if kind == "wall" else f"{kind} twins"
+        with_forks = f" with {forks} fork{'s' * (forks > 1)}" if forks else ""
+        self.tier = f"{size} {name} at depth {depth}{with_forks}"
+        self.seed, self.setting = base.seed, base.setting
+        self._base = base
+        self._storage_name = f"{name.replace(' ', '-')}-{base.storage_name()}-depth-{depth}"
         kept = ("seed", "maze_sizes", "split", "generator", "moves")
         self._description = {"game": "twins", **{key: about[key] for key in kept}, "depth": depth}
+        if kind != "wall":
+            self._description["kind"] = kind
+        if forks:
+            self._description["forks"] = int(forks)
+            self._storage_name += f"-forks-{forks}"
         if len(self.pairs) < pairs:
             self.notice = f"{self.tier} has only {len(self.pairs)} pairs; all are played."
 
@@ -71,7 +83,7 @@ class TwinsTask(Task):
         return 2 * len(self.pairs)
 
     def describe(self) -> dict[str, Any]:
-        """Return the seed, the size, the split, the generator, the moves and the depth."""
+        """Return the seed, the mazes' options, the moves, the depth, and any kind or forks."""
         return self._description
 
     def wording(self, policy: Policy) -> str:
@@ -80,11 +92,11 @@ class TwinsTask(Task):
         Args:
             policy: The policy, whose text style affects the wording.
         """
-        return self._kind.wording(policy)
+        return self._base.wording(policy)
 
     def storage_name(self) -> str:
         """Return a name with the tier and the depth, such as `twins-hard-depth-7`."""
-        return f"twins-{self._kind.storage_name()}-depth-{self._depth}"
+        return self._storage_name
 
     def first_episodes(self, limit: int | None) -> int:
         """Count the episodes that an agent plays.
@@ -119,7 +131,7 @@ class TwinsTask(Task):
             The episode, which ends after its first decision.
         """
         pair, side = divmod(index, 2)
-        return _FirstMove(self.pairs[pair], side, self._kind.options, self.setting, policies)
+        return _FirstMove(self.pairs[pair], side, self._base.options, self.setting, policies)
 
 
 class _FirstMove(MazeEpisode):
@@ -133,10 +145,9 @@ class _FirstMove(MazeEpisode):
     ) -> None:
         super().__init__(pair.mazes[side], options, setting, policies)
         self._answer: str | None = None
-        self.description |= {
-            "right_move": ACTIONS[pair.moves[side]],
-            "moved_wall": list(pair.walls[side]),
-        }
+        self.description["right_move"] = ACTIONS[pair.moves[side]]
+        if pair.walls:
+            self.description["moved_wall"] = list(pair.walls[side])
 
     def turn_range(self, seat: int) -> tuple[int, int]:
         return 1, 1

@@ -29,6 +29,8 @@ BLUEPRINT = np.dtype(
         for name in (
             *("generator", "rows", "cols", "extra_passages", "placement", "agents"),
             *("first_tenth", "last_tenth", "attempts", "max_turns"),
+            # The goal's distance in tiles, or 0 and 0, and how many layouts may be too small for it
+            *("nearest_goal", "farthest_goal", "layouts"),
         )
     ]
 )
@@ -38,26 +40,35 @@ class EmptySplitError(Exception):
     """No attempt gave a layout of the wanted split."""
 
 
+class NoSuchRouteError(Exception):
+    """No layout had a route as long as the goal's distance."""
+
+
 @kernel
 def generate(
     blueprints: Array, key: np.uint64, index: int, varied: bool | None
 ) -> tuple[int, Array, Array]:
     """Draw `index` of a stream: its blueprint's number, its walls, and its ends as tiles.
 
-    `varied` is None if every blueprint is the backtracker's. Numba then compiles no other.
+    `varied` is None if every blueprint is the backtracker's, and none has a distance for the goal.
+    Numba then compiles nothing else.
     """
     counter = open_draw(key, index)
     choice = below(counter, len(blueprints))
     plan = blueprints[choice]
-    if varied is not None and plan.generator >= _ROOMS:
-        tiles = _on_tiles(plan, counter)
-        walls, cols, stride, spots = floor_positions(tiles, tiles)
-    else:
-        walls = _on_cells(plan, counter, varied)
-        tiles = draw_tiles(walls, plan.rows, plan.cols)
-        cols, stride, spots = plan.cols, 2, np.arange(len(walls))
-    # Called once and from here, since each kernel that a call passes through compiles it anew.
-    return choice, tiles, place(walls, cols, stride, spots, plan, counter)
+    for _ in range(plan.layouts):
+        if varied is not None and plan.generator >= _ROOMS:
+            tiles = _on_tiles(plan, counter)
+            walls, cols, stride, spots = floor_positions(tiles, tiles)
+        else:
+            walls = _on_cells(plan, counter, varied)
+            tiles = draw_tiles(walls, plan.rows, plan.cols)
+            cols, stride, spots = plan.cols, 2, np.arange(len(walls))
+        # Called once and from here, since each kernel that a call passes through compiles it anew.
+        ends = place(walls, cols, stride, spots, plan, counter, varied)
+        if len(ends):
+            return choice, tiles, ends
+    raise NoSuchRouteError
 
 
 @kernel

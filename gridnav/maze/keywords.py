@@ -5,6 +5,8 @@ from typing import Literal, TypedDict
 
 Split = Literal["train", "val", "test", "all"]
 Placement = Literal["farthest", "corners", "corners-reversed", "random"]
+TwinKind = Literal["wall", "goal"]
+GoalDistance = int | str | Sequence[int] | None
 
 
 class SourceKeywords(TypedDict, total=False):
@@ -34,6 +36,9 @@ class SuiteKeywords(SourceKeywords, LayoutKeywords, total=False):
             The default is 0.15.
         placement (str): Where the start and the goal go: `farthest` (the default), `corners`,
             `corners-reversed` or `random`.
+        goal_distance (int | tuple[int, int] | str): The length of the shortest route, in tiles, in
+            place of a placement. With a range, such as `(2, 32)` or `"2-32"`, each maze draws
+            evenly from the lengths in the range that its layout has. For one agent only.
         split (str): `train`, `val`, `test` or `all`. No wall layout is in two of the first three.
         num_agents (int): How many agents each maze has a start and a goal for. The default is 1.
 
@@ -45,3 +50,4 @@ class SuiteKeywords(SourceKeywords, LayoutKeywords, total=False):
 
     maze_sizes: str | int | Sequence[str | int | tuple[int, int]]
     num_agents: int
+    goal_distance: GoalDistance

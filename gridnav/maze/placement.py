@@ -34,13 +34,24 @@ def floor_positions(tiles: Array, barred: Array) -> tuple[Array, int, int, Array
 
 @kernel
 def place(
-    walls: Array, cols: int, stride: int, spots: Array, plan: np.record, counter: Array
+    walls: Array,
+    cols: int,
+    stride: int,
+    spots: Array,
+    plan: np.record,
+    counter: Array,
+    varied: bool | None,
 ) -> Array:
     """The ends as (agents, start or goal, row or col) in tiles, chosen from `spots`.
 
-    `spots` are connected positions, in rising order, and are overwritten.
+    `spots` are connected positions, in rising order, and are overwritten. There are no ends if the
+    layout has no route of the goal's distance. `varied` is as for `generate`.
     """
-    if plan.agents > 1 or plan.placement == _RANDOM:
+    if varied is not None and plan.farthest_goal:
+        spots[0], spots[1] = _pair_at_a_distance(walls, cols, stride, spots, plan, counter)
+        if spots[0] < 0:
+            return np.empty((0, 2, 2), np.int64)
+    elif plan.agents > 1 or plan.placement == _RANDOM:
         shuffle_front(counter, spots, 2 * plan.agents)
     elif plan.placement == _FARTHEST:
         pair = _farthest_pair_of_few(walls, cols, spots, counter) if len(spots) <= 128 else _NO_PAIR
@@ -54,6 +65,34 @@ def place(
         ends[number // 2, number % 2, 0] = (spots[number] // cols + 1) * stride - 1
         ends[number // 2, number % 2, 1] = (spots[number] % cols + 1) * stride - 1
     return ends
+
+
+@kernel
+def _pair_at_a_distance(
+    walls: Array, cols: int, stride: int, spots: Array, plan: np.record, counter: Array
+) -> tuple[int, int]:
+    """Draw one of the plan's distances that the layout has, then a start, then a goal that far.
+
+    A start is a spot that is at least so far from an end of a longest route. In a maze without
+    loops, no other spot has a goal at that distance.
+    """
+    distance, queue = np.empty((2, len(walls)), np.int32), np.empty(len(walls) + 1, np.int32)
+    first, last = _farthest_pair(walls, cols, spots, counter)
+    longest = fill_distances(walls, cols, first, distance[0], queue)
+    fill_distances(walls, cols, last, distance[1], queue)
+    least, most = -(-plan.nearest_goal // stride), min(plan.farthest_goal // stride, longest)
+    if least > most:
+        return _NO_PAIR
+    steps, found = least + below(counter, most - least + 1), 0
+    for spot in spots:
+        queue[found] = spot
+        found += max(distance[0, spot], distance[1, spot]) >= steps
+    start, found = int(np.int64(queue[below(counter, found)])), 0
+    fill_distances(walls, cols, start, distance[0], queue)
+    for spot in spots:
+        queue[found] = spot
+        found += distance[0, spot] == steps
+    return start, int(np.int64(queue[below(counter, found)]))
 
 
 @kernel

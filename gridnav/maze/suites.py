@@ -9,14 +9,20 @@ from numbers import Integral
 from typing import Any, Self, Unpack
 
 import numpy as np
-from pydantic import Field, field_serializer, field_validator
+from pydantic import Field, field_serializer, field_validator, model_validator
 
 from gridnav.config import Options, unknown
 from gridnav.errors import GridnavError
 from gridnav.limits import MAX_AGENTS, MAX_CELLS_A_SIDE, MAX_EPISODES, MAX_OBSERVATION_BYTES
 from gridnav.maze import user_generator
 from gridnav.maze.carving import PERFECT_GENERATORS
-from gridnav.maze.generator import BLUEPRINT, GENERATORS, EmptySplitError, generate
+from gridnav.maze.generator import (
+    BLUEPRINT,
+    GENERATORS,
+    EmptySplitError,
+    NoSuchRouteError,
+    generate,
+)
 from gridnav.maze.kernel import Array
 from gridnav.maze.keywords import Placement, Split, SuiteKeywords
 from gridnav.maze.maze import Maze, default_max_turns
@@ -30,6 +36,8 @@ Size = tuple[int, int]
 TIERS = {"easy": (3, 3), "medium": (4, 4), "hard": (6, 6)}
 _DRAWS_WITHOUT_NEWS = 20_000
 _FEWEST_ATTEMPTS = 300
+_ENDLESS = 2**62
+_DISTANCE_TRIALS = 4
 
 
 def parse_size(text: str) -> Size:
@@ -68,6 +76,18 @@ def parse_generator(text: Any) -> str:
     return f"{user_generator.PREFIX}{module}:{function}"
 
 
+def parse_goal_distance(given: Any) -> tuple[int, int]:
+    """The least and the greatest distance, from a number, a pair or `LOW-HIGH`."""
+    text = "-".join(map(str, np.ravel(given)))
+    match = re.fullmatch(r"\s*([0-9]{1,9})\s*(?:[-\N{EN DASH}]\s*([0-9]{1,9})\s*)?", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2] or match[1]):
+        raise GridnavError(
+            "give a number of tiles, 1 or more, or a rising range such as 2-32 or [2, 32], "
+            f"not {given!r:.80}"
+        )
+    return int(match[1]), int(match[2] or match[1])
+
+
 class Recipe(Options):
     """How mazes are generated."""
 
@@ -77,6 +97,36 @@ class Recipe(Options):
     split: Split = "train"
     num_agents: int = Field(default=1, ge=1, le=MAX_AGENTS)
     generator: str = "backtracker"  # several are joined by commas
+    goal_distance: tuple[int, int] | None = None
+
+    @field_validator("goal_distance", mode="before")
+    @classmethod
+    def _parse_goal_distance(cls, given: Any) -> tuple[int, int] | None:
+        return None if given is None else parse_goal_distance(given)
+
+    @field_serializer("goal_distance")
+    def _write_goal_distance(self, span: tuple[int, int] | None) -> str | None:
+        return span and "-".join(map(str, dict.fromkeys(span)))
+
+    @model_validator(mode="after")
+    def _let_the_distance_place_the_ends(self) -> Self:
+        if self.goal_distance is None:
+            return self
+        if "placement" in self.model_fields_set and self.placement != "random":
+            raise GridnavError(
+                f"goal_distance and placement={self.placement} both say where the goal goes; "
+                "leave out the placement"
+            )
+        if self.num_agents > 1:
+            raise GridnavError(f"goal_distance is for one agent, not for {self.num_agents}")
+        nearest, farthest = self.goal_distance
+        if nearest == farthest and nearest % 2 and set(self.generators) & set(PERFECT_GENERATORS):
+            raise GridnavError(
+                f"goal_distance counts tiles, and two cells are an even number of tiles apart; "
+                f"use {f'{nearest - 1} or ' * (nearest > 1)}{nearest + 1}, not {nearest}"
+            )
+        vars(self)["placement"] = "random"
+        return self
 
     @field_validator("generator", mode="before")
     @classmethod
@@ -141,7 +191,8 @@ class Dealer:
         self._names = [name for _, name in kinds]
         self.blueprints = np.array([self._plan(*size, name) for size, name in kinds], BLUEPRINT)
         self.compiled = set(self._names) <= set(GENERATORS)
-        self.varied = None if set(self._names) == {"backtracker"} else True  # for `generate`
+        plain = set(self._names) == {"backtracker"} and not recipe.goal_distance
+        self.varied = None if plain else True  # for `generate`
         cells = max(rows * cols for rows, cols in recipe.maze_sizes)
         self.patience = _DRAWS_WITHOUT_NEWS if self.compiled else min(2000, 20 + 100_000 // cells)
         for choice, ((rows, cols), name) in enumerate(kinds):
@@ -152,7 +203,14 @@ class Dealer:
                 )
             if name not in GENERATORS:
                 user_generator.check_repeatable(name, rows, cols)
-            self.sample(choice)
+            self._try_out(choice)
+
+    def _try_out(self, choice: int) -> None:
+        """Raise unless a blueprint gives mazes soon enough for later draws to need no limit."""
+        trial = self.blueprints[choice : choice + 1].copy()
+        trial["layouts"] = np.clip(20_000 // (trial["rows"] * trial["cols"]), 2, 200)
+        for index in range(_DISTANCE_TRIALS if self._recipe.goal_distance else 1):
+            self._draw(choice, trial, stream_key(0), index)
 
     def _plan(self, rows: int, cols: int, name: str) -> tuple[int, ...]:
         recipe, standing = self._recipe, (rows - 1) * (cols - 1)
@@ -167,6 +225,7 @@ class Dealer:
             GENERATORS.index(name) if name in GENERATORS else -1,
             *(rows, cols, extra, PLACEMENTS.index(recipe.placement), recipe.num_agents),
             *(*SPLITS[recipe.split], attempts, default_max_turns(rows * cols)),
+            *(*(recipe.goal_distance or (0, 0)), _ENDLESS),
         )
 
     def sample(self, choice: int) -> Maze:
@@ -189,8 +248,14 @@ class Dealer:
             if name in GENERATORS:
                 return generate(blueprints, key, index, self.varied)
             counter = open_draw(key, index)
-            below(counter, len(blueprints))  # the choice, which `generate` too draws first
-            return choice, *user_generator.draw(name, plan, counter)
+            own = blueprints[below(counter, len(blueprints))]  # `generate` too draws this first
+            return choice, *user_generator.draw(name, own, counter)
+        except NoSuchRouteError:
+            raise GridnavError(
+                f"goal_distance: few or none of {name}'s {plan['rows']}x{plan['cols']} mazes have "
+                f"a shortest route of {plan['nearest_goal']} tiles; use a smaller distance, a "
+                "larger size or fewer loops, or a range that begins lower"
+            ) from None
         except EmptySplitError:
             loops = f" with extra_passage_frac={recipe.extra_passage_frac}"
             vary = "" if name in GENERATORS else "have it draw more of them from its rng, or "
@@ -223,8 +288,9 @@ def suite(num_examples: int, *, seed: int = 42, **options: Unpack[SuiteKeywords]
     Args:
         num_examples: How many mazes.
         seed: The seed. The same seed and options always give the same mazes.
-        **options: `maze_sizes`, `generator`, `extra_passage_frac`, `placement`, `num_agents` and
-            `split`, which `SuiteKeywords` explains. The default split is `test`.
+        **options: `maze_sizes`, `generator`, `extra_passage_frac`, `placement`,
+            `goal_distance`, `num_agents` and `split`, which `SuiteKeywords` explains. The default
+            split is `test`.
 
     Returns:
         The mazes. There are fewer than `num_examples` if a small size runs out of distinct mazes.

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gridnav.errors import GridnavError
-from gridnav.maze.generator import EmptySplitError
+from gridnav.maze.generator import EmptySplitError, NoSuchRouteError
 from gridnav.maze.kernel import Array
 from gridnav.maze.placement import floor_positions, place
 from gridnav.maze.splits import tenth_of_tiles
@@ -45,7 +45,7 @@ def check_repeatable(name: str, rows: int, cols: int) -> None:
 def draw(name: str, plan: np.record, counter: Array) -> tuple[Array, Array]:
     """Walls and ends. A layout of another split, or with no route, is drawn again."""
     rng, rows, cols = np.random.default_rng(counter[0]), int(plan["rows"]), int(plan["cols"])
-    unused, no_route = rng.bit_generator.state, False
+    unused, no_route, too_small = rng.bit_generator.state, False, 0
     for _ in range(plan["attempts"]):
         tiles = _layout(name, rng, rows, cols)
         constant = rng.bit_generator.state == unused and not _has_spawned(rng)
@@ -54,9 +54,13 @@ def draw(name: str, plan: np.record, counter: Array) -> tuple[Array, Array]:
             walls, width, stride, spots = floor_positions(tiles, ~_main_region(tiles))
             no_route = len(spots) < 2 * plan["agents"]
             if wanted and not no_route:
-                return tiles, place(walls, width, stride, spots, plan, counter)
-        if constant:
+                if len(ends := place(walls, width, stride, spots, plan, counter, True)):
+                    return tiles, ends
+                too_small += 1
+        if constant or too_small == plan["layouts"]:
             break
+    if too_small:
+        raise NoSuchRouteError
     if no_route:
         raise GridnavError(
             f"{name} gives {rows}x{cols} mazes with no route: more than half of the floor must be "

@@ -1,4 +1,12 @@
-"""The compiled search for a pair of twins. `twins.py` says what they are.
+"""The compiled search for wall twins: two mazes that differ by one moved wall.
+
+One more wall of a perfect maze is opened, which makes one loop. The start goes on the loop, and
+each twin cuts one of the two arcs that lead from it to the goal. Both cuts are exactly `depth`
+tiles from the start and at least that far from the goal, and every other way from the start ends
+sooner. So a search of `depth` steps always finds the right move, and a shorter one never can.
+
+A cut leaves a dead end, which mostly lies on the side of the wrong move. That would give the answer
+away at a glance, so in half of the pairs the arcs wind until the cuts have changed sides.
 
 Lengths here are in cells. `reach` is how many cells lie between the start and either cut.
 """
@@ -7,34 +15,16 @@ import numpy as np
 
 from gridnav.maze.carving import carve, draw_tiles, inner_walls, set_wall
 from gridnav.maze.kernel import Array, kernel
-from gridnav.maze.moves import (
-    DOWN,
-    LEFT,
-    OFFSETS,
-    OPPOSITE,
-    RIGHT,
-    UP,
-    fill_distances,
-    move,
-    offset,
-)
+from gridnav.maze.moves import DOWN, LEFT, OPPOSITE, RIGHT, UP, fill_distances, move, offset
 from gridnav.maze.rng import below, shuffle_front
 from gridnav.maze.splits import tenth_of_cells
+from gridnav.maze.twin_request import slant
 
-# What to look for. `moves` are the right first moves, and `budget` bounds the work. `slant` is the
-# sign that `_slant` must have, or 0 for any.
-WANTED = np.dtype(
-    [
-        *((name, np.int64) for name in ("generator", "rows", "cols", "reach")),
-        *((name, np.int64) for name in ("first_tenth", "last_tenth", "budget", "slant")),
-        ("moves", np.int64, 2),
-    ]
-)
 _UNKNOWN = -1
 
 
 @kernel
-def find_twins(wanted: np.record, counter: Array) -> tuple[int, Array, Array]:
+def find_wall_twins(wanted: np.record, counter: Array) -> tuple[int, Array, Array]:
     """The work done, the tiles with the loop still whole, and four of them: start, goal and cuts.
 
     Work counts the cells visited in vain, so it is the same on every machine. Past the budget
@@ -126,7 +116,8 @@ def _try_starts(
         way = 1 if _side(loop, at, 1) == wanted.moves[0] else -1
         if _side(loop, at, way) != wanted.moves[0] or _side(loop, at, -way) != wanted.moves[1]:
             continue
-        if wanted.slant and wanted.slant * _slant(wanted, loop, at, way) <= 0:
+        sign = slant(wanted, _cut(wanted, loop, at, way), _cut(wanted, loop, at, -way))
+        if wanted.slant and wanted.slant * sign <= 0:
             continue
         # Every side branch before the cuts must end within `reach` of the start.
         for place in range(2 * reach + 1):
@@ -139,6 +130,9 @@ def _try_starts(
             if heights[other] > room:
                 break
         else:
+            forks = _forks(wanted, loop, heights, at, way), _forks(wanted, loop, heights, at, -way)
+            if min(forks) < wanted.forks:
+                continue
             found, spent = _try_cuts(wanted, walls, loop, at, way, marks, counter)
             if found:
                 return True, work
@@ -155,12 +149,12 @@ def _cut(wanted: np.record, loop: Array, at: int, way: int) -> tuple[int, int]:
 
 
 @kernel
-def _slant(wanted: np.record, loop: Array, at: int, way: int) -> int:
-    """Above 0 if the cuts lie as the arcs' first moves point, and below 0 if they are swapped."""
-    first, second = _cut(wanted, loop, at, way), _cut(wanted, loop, at, -way)
-    ahead, other = OFFSETS[wanted.moves[0]], OFFSETS[wanted.moves[1]]
-    down = (first[0] - second[0]) * (ahead[0] - other[0])
-    return int(down + (first[1] - second[1]) * (ahead[1] - other[1]))
+def _forks(wanted: np.record, loop: Array, heights: Array, at: int, way: int) -> int:
+    """How many cells between the start and one cut have a side branch."""
+    forks = 0
+    for steps in range(1, wanted.reach + 1):
+        forks += heights[_wrap(loop, at + way * steps)] > 0
+    return forks
 
 
 @kernel
