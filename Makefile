@@ -1,10 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+PIP_INSTALL := -m pip install --quiet --disable-pip-version-check -c constraints.txt
+INSTALL := $(BIN)/python $(PIP_INSTALL)
 # One thread for each process, since the processes fill the cores.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: compare quick test lint docs bench
+SITE := -c 'import sysconfig; print(sysconfig.get_path("purelib"))'
+
+.PHONY: compare quick test test-verifiers lint docs bench
 
 compare: .venv/.installed
 	$(BIN)/gridnav compare
@@ -14,6 +17,12 @@ quick: lint
 
 test: .venv/.installed-dev
 	$(PYTEST)
+	$(MAKE) --jobs 2 test-verifiers
+
+# verifiers needs openai 2, so this also tests the agent `openai:` with that version.
+test-verifiers: .venv/verifiers/.installed
+	OMP_NUM_THREADS=1 $(<D)/bin/python -m pytest --quiet \
+		tests/environments/test_grid_nav.py tests/llm_adapter/test_server.py
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
@@ -40,3 +49,13 @@ $(BIN)/python:
 	@echo "Installing gridnav and its test tools into .venv."
 	$(INSTALL) -e '.[dev]'
 	touch $@ .venv/.installed
+
+# A package in environments/ needs versions that conflict with the main ones. So it gets a small
+# Python environment, which holds only what differs, and finds the rest in .venv.
+.venv/verifiers/.installed: environments/grid_nav/pyproject.toml
+.venv/%/.installed: .venv/.installed-dev
+	@echo "Installing the extra $* into $(@D)."
+	$(BIN)/python -m venv --clear --without-pip $(@D)
+	$(BIN)/python $(SITE) > "$$($(@D)/bin/python $(SITE))/main.pth"
+	$(@D)/bin/python $(PIP_INSTALL) -e '.[$*]' -e $(dir $(filter %.toml,$^))
+	touch $@

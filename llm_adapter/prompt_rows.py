@@ -15,7 +15,8 @@ _SEEDS_WITHOUT_NEWS = 5_000
 def dataset(num_examples: int, *, seed: int = 0, **options: Any) -> list[dict[str, Any]]:
     """Make a list of distinct mazes, each with its first prompt and its seed.
 
-    A smaller dataset is the beginning of a larger one. Load it with `datasets.Dataset.from_list`.
+    A smaller dataset is the beginning of a larger one. Load the rows with
+    `datasets.Dataset.from_list(rows, on_mixed_types="use_json")`, so that tools and images fit.
 
     Args:
         num_examples: How many rows.

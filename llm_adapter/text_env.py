@@ -109,8 +109,8 @@ class TextEnv:
         """Play the model's reply. A reply that holds no move uses up a turn.
 
         Args:
-            reply: The model's text, its chat message, the server's whole chat completion, or a
-                `Reply`. Only the last two can say that the reply was cut off. In a text,
+            reply: The model's text, its chat message, a `Reply`, or a server's chat completion or
+                HTTP response. A text or a message counts as finished, and not cut off. In a text,
                 `<tool_call>` blocks are read as tool calls.
 
         Returns:
@@ -120,7 +120,8 @@ class TextEnv:
             info: Empty during the episode. At the end it has the scores, as `score` returns them.
 
         Raises:
-            GridnavError: If no episode is under way, or `reply` has none of these forms.
+            GridnavError: If no episode is under way, `reply` has none of these forms, or the server
+                refused the request.
             ServiceError: If the server's response reports an outage. The turn is not used.
         """
         if isinstance(reply, str):

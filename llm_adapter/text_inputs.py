@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pydantic
@@ -23,7 +23,18 @@ SOURCE = ("mazes", *sorted(gridnav.SuiteKeywords.__optional_keys__ - {"num_agent
 _ENV_FIELDS: dict[str, Any] = dict.fromkeys((*RULES, *SOURCE), (Any, None))
 _Options: type[FormOptions] = pydantic.create_model("Options", __base__=FormOptions, **_ENV_FIELDS)
 
-AnyReply = str | Reply | Mapping[str, Any] | Sequence[Mapping[str, Any]] | pydantic.BaseModel | None
+
+class HttpResponse(Protocol):
+    """A response of `requests` or `httpx`."""
+
+    @property
+    def status_code(self) -> int: ...
+    @property
+    def text(self) -> str: ...
+
+
+_Json = Mapping[str, Any] | pydantic.BaseModel
+AnyReply = str | Reply | _Json | Sequence[_Json] | HttpResponse | None
 
 
 class _Caller(Backend):
@@ -70,31 +81,34 @@ def as_maze(given: gridnav.Maze | str) -> gridnav.Maze:
     return gridnav.Maze(walls, (start,), (goal,))
 
 
-def as_reply(given: AnyReply) -> Reply:
+def as_reply(given: Any) -> Reply:
     """The reply as the runner would take it. A message or a response is read as by `openai:`."""
-    if isinstance(given, pydantic.BaseModel):
-        given = given.model_dump(mode="json", exclude_unset=True, warnings=False)
     if isinstance(given, list | tuple) and len(given) == 1:  # a completion in TRL's form
         given = given[0]
+    if isinstance(given, pydantic.BaseModel):
+        given = given.model_dump(mode="json", exclude_unset=True, warnings=False)
     if given is None or isinstance(given, str):
         given = Reply(text=given or "")
+    elif isinstance(given, Mapping) and "choices" in given:
+        given = _of_response(200, json.dumps(dict(given)))
     elif isinstance(given, Mapping) and given.keys() & {"role", "content", "tool_calls"}:
         given, _ = read_response(200, json.dumps({"choices": [{"message": dict(given)}]}))
-    elif isinstance(given, Mapping) and given.keys() & {"choices", "error"}:
-        given = _of_response(given)
+    elif hasattr(given, "status_code"):
+        given = _of_response(given.status_code, given.text)
     if not isinstance(given, Reply) or not isinstance(given.text, str):
         raise gridnav.GridnavError(
-            "a reply is a text, one chat message, a chat completion or an llm_adapter.Reply, "
-            f"not {given!r:.80}"
+            "a reply is a text, one chat message, a chat completion, an HTTP response or an "
+            f"llm_adapter.Reply, not {given!r:.80}"
         )
     return sound(given)
 
 
-def _of_response(body: Mapping[str, Any]) -> Reply:
-    reply, complaint = read_response(200, json.dumps(dict(body)))
+def _of_response(status: int, body: str) -> Reply:
+    reply, complaint = read_response(status, body)
     if complaint is None:
         return reply
     fault = rule_for(complaint).fault
-    if fault not in (Fault.OVERFLOW, Fault.CUT_OFF, Fault.UNUSABLE):
-        raise gridnav.ServiceError(f"the server gave no reply: {complaint.text}")
-    return scored(reply, fault, complaint)
+    if fault in (Fault.OVERFLOW, Fault.CUT_OFF, Fault.UNUSABLE):
+        return scored(reply, fault, complaint)
+    kind = gridnav.GridnavError if fault is Fault.MISTAKE else gridnav.ServiceError
+    raise kind(f"the server answered {complaint.status}: {complaint.text}")

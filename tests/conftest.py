@@ -11,15 +11,18 @@ os.environ.pop("RAY_ADDRESS", None)
 # Their tests need a model, Ray, Java or a browser, or they start many processes or draw many
 # reports. A single such test in another file is marked `slow`.
 SLOW_FILES = """
-    baselines environments cli/test_play.py evaluation/test_faults.py report/test_page.py
+    baselines cli/test_play.py evaluation/test_faults.py report/test_page.py
     experiments/test_identity.py experiments/test_journal.py experiments/test_notebook.py
     experiments/test_results.py experiments/test_spending.py experiments/test_ladder.py
     experiments/test_incomplete.py llm_adapter/test_architectures.py llm_adapter/test_finetune.py
     llm_adapter/test_finetune_support.py llm_adapter/test_images.py llm_adapter/test_local.py
     llm_adapter/test_llama_server.py llm_adapter/test_maze_lm.py llm_adapter/test_own_parts.py
     llm_adapter/test_server.py llm_adapter/test_server_faults.py llm_adapter/test_twc.py
-    release test_api.py test_conventions.py test_docs.py test_examples.py test_inspect.py
+    release test_api.py test_conventions.py test_docs.py test_examples.py test_extras.py
+    test_inspect.py
 """
+
+collect_ignore = ["environments"]  # `make test` runs each in a Python environment of its own
 
 
 def pytest_addoption(parser):

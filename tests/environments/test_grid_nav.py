@@ -15,13 +15,19 @@ from pathlib import Path
 
 import pydantic
 import pytest
+import verifiers.v1 as vf
 from click.testing import CliRunner
 
 import gridnav
 from gridnav.cli import main
-from scripted_server import ScriptedServer, completion, error, perfect_player, shortest_route
-
-vf = pytest.importorskip("verifiers.v1")
+from scripted_server import (
+    ScriptedServer,
+    completion,
+    depth_first_player,
+    error,
+    perfect_player,
+    shortest_route,
+)
 
 ROOT = Path(__file__).parents[2]
 PACKAGE = ROOT / "environments" / "grid_nav"
@@ -33,8 +39,7 @@ HINT = "in gridnav's folder, run: pip install '.[verifiers]'"
 
 
 @pytest.fixture(autouse=True)
-def importable(monkeypatch, tmp_path):
-    monkeypatch.syspath_prepend(PACKAGE)
+def cache(monkeypatch, tmp_path):
     monkeypatch.setattr("verifiers.v1.runtimes.subprocess.CACHE_DIR", tmp_path)
 
 
@@ -43,7 +48,6 @@ def run(command, folder):
     environment = {
         "PATH": str(Path(sys.executable).parent),
         "HOME": str(folder),
-        "PYTHONPATH": os.pathsep.join([str(PACKAGE), str(Path(gridnav.__file__).parents[1])]),
         "PRIME_DISABLE_VERSION_CHECK": "1",
         "PRIME_RUNS_MODE": "disabled",
     } | {name: value for name, value in os.environ.items() if name.startswith("NUMBA_")}
@@ -172,6 +176,13 @@ def test_the_strategy_and_its_options_reach_the_model(tmp_path):
     assert server.requests[0]["messages"][0]["content"].startswith("Be brief. You")
 
 
+def test_tools_reach_the_model_and_its_calls_are_played():
+    with ScriptedServer(depth_first_player) as server:
+        trace = roll_out(load(strategy="tools"), client(server))
+    assert (trace.ok, trace.rewards["reached_goal"].score) == (True, 1)
+    assert [tool["function"]["name"] for tool in server.requests[0]["tools"]] == ["look", "move"]
+
+
 def test_the_local_view_shows_no_picture():
     with ScriptedServer(lambda _: "UP") as server:
         trace = roll_out(load(view="local", max_turns=3), client(server))
@@ -219,10 +230,14 @@ def test_a_trainer_is_refused_the_test_mazes(split):
             asyncio.run(harness.launch(context, None, None, server.url, "secret", {}, data))
 
 
+def pictures(count, **options):
+    return [str(maze) for maze in gridnav.suite(count, **options)]
+
+
 def test_the_default_arguments():
     arguments = {"maze_sizes": "3,4,6", "extra_passage_frac": 0.15, "seed": 42}
     rows = [task.data for task in load().taskset]
-    assert [row.maze() for row in rows] == gridnav.suite(500, split="test", **arguments)
+    assert [row.prompt for row in rows] == pictures(500, split="test", **arguments)
     assert len(rows) == 500
     assert rows[0].env_options == {"max_turns": 100, "view": "full"}
 
@@ -231,10 +246,8 @@ def test_the_default_arguments():
 def test_other_arguments(sizes):
     arguments = {"extra_passage_frac": 0.5, "seed": 7, "placement": "corners", "split": "val"}
     arguments["generator"] = "wilson,scatter"
-    mazes = [
-        task.data.maze() for task in load(num_examples=5, maze_sizes=sizes, **arguments).taskset
-    ]
-    assert mazes == gridnav.suite(5, maze_sizes="4,5", **arguments)
+    tasks = load(num_examples=5, maze_sizes=sizes, **arguments).taskset
+    assert [task.data.prompt for task in tasks] == pictures(5, maze_sizes="4,5", **arguments)
 
 
 @pytest.mark.parametrize(
@@ -247,6 +260,7 @@ def test_other_arguments(sizes):
         ({"split": "dev"}, "split"),
         ({"strategy": "guess"}, "strategy"),
         ({"strategy_options": {"histroy": 0}}, "did you mean 'history'"),
+        ({"strategy_options": {"view": "local"}}, "takes no view"),
     ],
 )
 def test_a_mistake_is_refused_before_any_rollout(arguments, message):
@@ -261,7 +275,7 @@ def test_the_lab_config_keeps_its_splits_apart():
         for source in orchestrator[group]["source"]:
             env = vf.load_environment(vf.resolve_env_config(source["env"]))
             splits.append((group, env.config.taskset.split))
-            layouts.append({task.data.maze().walls.tobytes() for task in env.taskset})
+            layouts.append({re.sub("[SG]", ".", task.data.prompt) for task in env.taskset})
     assert splits == [("train", "train"), ("eval", "val"), ("eval", "test")]
     assert sum(map(len, layouts)) == len(set().union(*layouts))
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import zlib
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 
@@ -124,7 +125,7 @@ def test_a_servers_responses_are_read_as_the_openai_agent_reads_them():
         try:
             return client.chat.completions.create(model="scripted", messages=messages)
         except openai.BadRequestError as refusal:
-            return refusal.response.json()
+            return refusal.response
 
     task, calls = gridnav.MazeTask(mazes=[gridnav.Maze([[0] * 5], [(0, 0)], [(0, 4)])]), []
     with ScriptedServer(lambda body: responses[len(body["messages"]) // 2 - 1]) as server:
@@ -139,8 +140,10 @@ def test_a_servers_responses_are_read_as_the_openai_agent_reads_them():
 def test_an_outage_is_an_error_and_costs_no_turn():
     env = TextEnv()
     env.reset(maze="SG")
-    with pytest.raises(gridnav.ServiceError, match="no credit"):
-        env.step({"error": {"message": "no credit", "code": "insufficient_quota"}})
+    with pytest.raises(gridnav.ServiceError, match="503: context length"):
+        env.step(SimpleNamespace(status_code=503, text='{"error": "context length"}'))
+    with pytest.raises(gridnav.GridnavError, match="404: no model"):
+        env.step(SimpleNamespace(status_code=404, text='{"error": "no model"}'))
     assert env.step("RIGHT")[1] == 1.5
 
 

@@ -1,21 +1,15 @@
-"""gridnav's `openai:` agent, playing through the endpoint at which verifiers records a rollout."""
+"""`llm_adapter.TextEnv`, playing through the endpoint at which verifiers records a rollout."""
 
-import asyncio
-import contextlib
-import os
-import threading
-from collections import Counter
-from concurrent.futures import Future
 from typing import Any
 
-import gymnasium
+import openai
 import verifiers.v1 as vf
 
 import gridnav
+import llm_adapter
 from grid_nav.taskset import GridNavData, Trace
 
-_KEY_VARIABLE = "GRID_NAV_ROLLOUT_API_KEY"
-_GIVE_UP = 6  # the last of the env's extra actions
+_RETRIES = 6  # verifiers leaves them to the harness
 
 
 class GridNavHarness(vf.Harness[vf.HarnessConfig]):
@@ -58,73 +52,31 @@ class GridNavHarness(vf.Harness[vf.HarnessConfig]):
             raise gridnav.GridnavError(
                 f'split="{data.split}" would train on the test mazes; set split="train"'
             )
-        with contextlib.closing(_connect(endpoint, secret, data)) as policy:
-            await _play(policy, data, trace)
+        env = _text_env(data)
+        messages, done = env.reset(maze=data.prompt_text), False
+        client = openai.AsyncOpenAI(base_url=endpoint, api_key=secret, max_retries=_RETRIES)
+        try:
+            while not done:
+                messages, _, done, scores = env.step(await _ask(client, messages, env.tools))
+        finally:
+            # verifiers scores a rollout that one of its limits stopped. It discards a failed one.
+            trace.info["gridnav"] = scores if done else env.give_up()[-1] | {"gave_up": 0}
+            await client.close()
         return vf.ProgramResult(exit_code=0, stdout="", stderr="")
 
 
-def _connect(endpoint: str, secret: str, data: GridNavData) -> gridnav.Policy:
-    options = dict(data.policy_options)
+def _text_env(data: GridNavData) -> llm_adapter.TextEnv:
+    options = data.env_options | data.policy_options
     if data.system_prompt is not None:
         options["prompts"] = {**options.get("prompts", {}), "system": data.system_prompt}
-    # The agent takes a key only from a variable, and keeps it once loaded. Nothing here awaits, so
-    # no other rollout can see this one's.
-    os.environ[_KEY_VARIABLE] = secret
+    return llm_adapter.TextEnv(**options)
+
+
+async def _ask(client: openai.AsyncOpenAI, messages: Any, tools: Any) -> Any:
+    """A completion or an error's response. verifiers sets the model and the sampling options."""
     try:
-        # verifiers puts its own model and sampling options into each request.
-        policy = gridnav.make_policy(
-            "openai:rollout", base_url=endpoint, api_key_env=_KEY_VARIABLE, **options
+        return await client.chat.completions.create(
+            model="rollout", messages=messages, tools=tools or openai.omit
         )
-        policy.load()
-    finally:
-        os.environ[_KEY_VARIABLE] = ""
-    return policy
-
-
-async def _play(policy: gridnav.Policy, data: GridNavData, trace: Trace) -> None:
-    """Play the maze, and leave its scores and counts on the trace."""
-    env = gymnasium.make(
-        "gridnav/Maze-v0", mazes=[data.maze()], extra_actions=True, **data.env_options
-    )
-    player = gridnav.Player(policy, env.get_wrapper_attr("setting"))
-    observation, _ = env.reset()
-    kinds: Counter[str] = Counter()
-    ended = False
-    try:
-        while not ended:
-            action = await _act(player, observation)
-            kinds[player.decisions[-1].kind] += 1
-            observation, _, terminated, truncated, info = env.step(action)
-            ended = terminated or truncated
-    finally:
-        # verifiers scores a rollout that one of its limits stopped. It discards a failed one.
-        if not ended:
-            info = env.step(_GIVE_UP)[-1]
-        trace.info["gridnav"] = _facts(info, kinds)
-
-
-async def _act(player: gridnav.Player, observation: Any) -> int:
-    """The player's action, from a thread of its own.
-
-    A pool would cap the rollouts in flight, and would make Ctrl-C wait for a request's retries.
-    """
-    action: Future[int] = Future()
-    action.set_running_or_notify_cancel()
-
-    def act() -> None:
-        try:
-            action.set_result(player.act(observation))
-        except Exception as error:
-            action.set_exception(error)
-
-    threading.Thread(target=act, daemon=True).start()
-    return await asyncio.wrap_future(action)
-
-
-def _facts(info: dict[str, Any], kinds: Counter[str]) -> dict[str, float]:
-    return {name: float(value) for name, value in info.items() if name != "action_mask"} | {
-        "turns": kinds.total() - kinds["give_up"],
-        "unusable_replies": kinds["unusable"],
-        "cut_off_replies": kinds["cut_off"],
-        "gave_up": kinds["give_up"],
-    }
+    except openai.APIStatusError as error:
+        return error.response

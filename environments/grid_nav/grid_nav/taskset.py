@@ -1,16 +1,15 @@
 """The mazes as verifiers' tasks, and the scores as its rewards."""
 
 import logging
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
-import numpy as np
 import pydantic
 import verifiers.v1 as vf
 
 import gridnav
 import llm_adapter
 
-Trace = vf.Trace[Any, Any, Any]
+Trace: TypeAlias = vf.Trace[Any, Any, Any]
 
 
 class GridNavConfig(vf.TasksetConfig):
@@ -42,8 +41,7 @@ class GridNavConfig(vf.TasksetConfig):
     @pydantic.model_validator(mode="after")
     def _check(self) -> Self:
         """Have gridnav refuse a mistake now, and not once in every rollout."""
-        self.maze_task(episodes=1)
-        llm_adapter.from_function(str, **self.policy_options())
+        llm_adapter.TextEnv(self.maze_task(episodes=1), **self.policy_options())
         return self
 
     def maze_task(self, *, episodes: int) -> gridnav.MazeTask:
@@ -59,18 +57,13 @@ class GridNavConfig(vf.TasksetConfig):
 
 
 class GridNavData(vf.TaskData):
-    """All that a worker needs to play one maze. `prompt` is its picture, for the record only."""
+    """All that a worker needs to play one maze. `prompt` is its picture, which no model is sent."""
 
     start: tuple[int, int]
     goal: tuple[int, int]
     split: str
     env_options: dict[str, Any]
     policy_options: dict[str, Any]
-
-    def maze(self) -> gridnav.Maze:
-        """The maze in the picture."""
-        tiles = np.array([list(row) for row in self.prompt_text.splitlines()])
-        return gridnav.Maze(tiles == "#", (self.start,), (self.goal,))
 
 
 class GridNavTask(vf.Task[GridNavData]):
