@@ -1,4 +1,4 @@
 """What a model wrote, read as an action, a route or a tool call, in linear time."""
 
 # Stored with each run. It goes up whenever some reply would be read differently.
-RULES_VERSION = 2
+RULES_VERSION = 3

@@ -21,6 +21,7 @@ class Choices:
         self._verbatim = set(choices)
         self._choices = sorted(filter(str.split, choices), key=len, reverse=True)
         self.longest = max(map(len, choices), default=0)
+        self.count, self.has_phrases = len(choices), any(" " in choice for choice in choices)
         gap = rf"[\s_]{{1,8}}(?:(?:{'|'.join(_ARTICLES)})\s)?"
         groups = (
             gap.join(re.escape(word).replace("'", "['\u2019]") for word in choice.split())
@@ -37,6 +38,11 @@ class Choices:
         """The choice that `text` is, but for decoration."""
         match = self.pattern.fullmatch(text.strip()) or self.pattern.fullmatch(undecorated(text))
         return self.named(match) if match else None
+
+    def may_go_on(self, text: str) -> bool:
+        """Whether `text` ends with the first words of a longer choice."""
+        starts = (one[:at] for one in self._choices for at, sign in enumerate(one) if sign == " ")
+        return text.lower().endswith(tuple(start.lower() for start in starts))
 
     def mentions(self, text: str) -> Iterator[re.Match[str]]:
         """Every place at which `text` names a choice."""

@@ -1,144 +1,95 @@
-"""The English in which a model commits to a choice, rules one out, or takes an answer back.
+"""The little English that is read in a reply that marks no answer.
 
-A clause commits only if all its words up to the choice are known here. So an unknown wording,
-which may be a negation or a memory, gives no move and never a wrong one.
+A clause commits to a choice only if all its words up to the choice are known here. So an unknown
+wording, which may be a negation or a memory, gives no move and never a wrong one.
 """
 
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
 
-from llm_adapter.replies.choices import Choices, undecorated
+from llm_adapter.replies.choices import Choices
 from llm_adapter.replies.steps import COUNT
 
 WINDOW = 200  # characters read beside a mark or a choice, which keeps the time linear
 
-_BLOCKED = r"(?:wall(?:s|ed)?|blocked|dead[ -]ends?|invalid|wrong|impossible|fail(?:s|ed))"
-_IS_BLOCKED = (
-    r"(?:(?:'s| is| was| would be| hits?| would hit| leads? (?:in)?to| runs into)"
-    rf"(?: also)?(?: an?)? {_BLOCKED}"
-    r"| (?:fail(?:s|ed)|(?:doesn't|does not|didn't|won't) work))\b"
-)
-_THAT = r"(?:that|this|it)(?: (?:tile|cell|way|move|route|path))?"
-_RETRACTION = re.compile(
-    r"(?:^|[.!?,;\u2013\u2014\u2026]|- )[ *_(]{0,4}(?:(?:but|oh|hmm|no),? )?"
-    r"(?:wait\b(?! for)|actually\b|oops\b|on second thought|scratch that|correction\b|no[,.!]"
-    r"|let me (?:reconsider|rethink|redo|try again))"
-    rf"|(?:^|[.!?] |\bbut |\bhmm,? |\bhowever, ){_THAT}{_IS_BLOCKED}",
-    re.I | re.M,
-)
-_SECOND_THOUGHT = re.compile(rf"\b(?:but|however|hmm+)\b|\b(?:{_THAT}|which){_IS_BLOCKED}", re.I)
-
-_LEAD = (
-    r"(?:(?:ok|okay|well|and|now|for now|first|instead|this turn|this time|i think|i believe"
-    r"|i guess|that means|this means|to reach the goal) )*"
-)
-_VERB = (
-    r"(?:go|move|head|step|walk|turn|proceed|continue|take|try|choose|pick|select|play|do|explore"
-    r"|backtrack|(?:start|begin) (?:by|with))"
-)
-_DOING = r"(?:going|moving|heading|choosing|taking|trying)"
-_FILLER = (
-    rf"(?: (?:{_VERB}|{_DOING}|{COUNT}|to|towards?|with|now|back|the|a|action|of|steps?|tiles?"
-    r"|cells?|opening|passage|corridor|path|on|my))*"
-)
-_ADVERB = r"(?: (?:now|just|first|instead|therefore))?"
+_WALL = r"(?:wall(?:s|ed)?|blocked|dead[ -]ends?|invalid|wrong|impossible)"
+_IS_A_WALL = rf"(?:'s| is| was| hits?| would hit| leads to)(?: an?)? {_WALL}\b"
+_NOT = r"n't\b|\b(?:not|cannot|never|avoid|instead of|rather than)\b"
+_VERB = r"(?:go|move|head|step|walk|turn|proceed|continue|take|try|choose|pick|start by)"
+_DOING = r"(?:going|moving|heading)"
+_LEAD = r"(?:(?:okay|and|now|first(?! move| step| action)|instead|this (?:turn|time)|i think) )*"
 _WILL = (
-    rf"(?:(?:i|we|you){_ADVERB}(?:'ll| will| shall| should| must|(?:'m| am|'re| are) going to"
-    rf"| (?:have|choose|decide|have decided) to)|let's|let us|let me){_ADVERB}"
-)
-_WHICH = (
-    r"(?:(?:my|the|our|your|final|next|chosen|selected|best|correct|right|optimal|recommended"
-    r"|only(?: open| valid| available)?|logical) )*"
+    r"(?:(?:i|we|you)(?: ll| will| should| must|(?: m| am) going to)|let s|let me)(?: now| just)?"
 )
 _NOUN = (
-    r"(?:action|answer|move|choice|direction|option|step|decision|command|best|conclusion)"
-    r"(?: (?:to take|to make|now|here|(?:for )?this turn))?"
+    r"(?:(?:my|the|final|next|chosen|best|correct|right|optimal|recommended|only|open) )*"
+    r"(?:action|answer|move|choice|direction|step|decision|output|best)(?: to take| this turn)?"
 )
-_IS = r"(?:is(?: going to be)?|(?:will|should|would|must) be)"
-_SUBJECT = re.compile(
-    rf"{_LEAD}(?:{_WILL}|(?:i|we){_ADVERB} {_VERB}|(?:i'm|i am){_ADVERB} {_DOING}"
-    rf"|{_WHICH}{_NOUN} {_IS}){_FILLER}"
-)
-_IMPERATIVE = re.compile(rf"{_LEAD}(?:{_VERB}|{_DOING}){_FILLER}")
-_LABEL = re.compile(rf"{_LEAD}(?:{_WHICH}{_NOUN}(?: {_IS})?|(?:{_WILL}|i) {_VERB}(?: with)?)")
-_RUN_ON_MARK = re.compile(r"\b(?!previous|last|first)[a-z]+ (?:Action|Answer)\W*\Z")
-_IS_BEST = re.compile(
-    r"[*_`'\"]* is (?:the |my )?(?:best|correct|optimal|only (?:option|choice|(?:open|valid) \w+))"
-    r"(?: (?:move|choice|option|action))?(?: here| now)?(?:[.!,\n]| because| since| as|\Z)",
-    re.I,
-)
+_IS = r"(?:is(?: going to be)?|(?:will|should|would) be)"
+_FILLER = rf"(?: (?:{_VERB}|{_DOING}|{COUNT}|to|back|the|action|steps?|tiles?|opening|on))*"
 
-_SENTENCE_END = re.compile(r"[.!?;\n]|\b(?:so|but|therefore|thus|hence)\b", re.I)
-_CLAUSE_END = re.compile(rf"[,:\u2013\u2014]| - |{_SENTENCE_END.pattern}", re.I)
-_OTHER_CASE = re.compile(
-    r"[\W\d_]*(?:if|when|unless|suppose|option|alternatively|otherwise|or|earlier|previous"
-    r"|previously|last)\b",
-    re.I,
+# These match the words of a clause, as `clause` gives them.
+LABEL = re.compile(rf"{_LEAD}(?:{_NOUN}(?: {_IS})?|step \d+|(?:{_WILL}|i) {_VERB}(?: with)?)")
+_STATEMENT = re.compile(
+    rf"{_LEAD}(?:{_WILL}|(?:i|we) {_VERB}|i a?m {_DOING}|{_NOUN} {_IS}){_FILLER}"
 )
+_ORDER = re.compile(rf"(?:{_LEAD}(?:{_VERB}|{_DOING}){_FILLER})?")
+
+_SENTENCE_END = re.compile(r"[.!;\n]|\?(?!\.)|\b(?:so|but|therefore|thus|hence)\b", re.I)
 _NOT_NOW = re.compile(
-    rf"{_OTHER_CASE.pattern}|[\W\d_]*(?:once|maybe|perhaps|then|later|afterwards?|eventually"
-    r"|after(?! (?:analy|check|consider|examin|look|review))|finally|from there|next turn|next(?=,)"
-    r"|before|(?:on |in |at )?(?:turn|step) \d+)\b",
+    r"[\W\d_]*(?:if|when|unless|suppose|option|alternatively|otherwise|or|earlier|previous(?:ly)?"
+    r"|last|once|maybe|perhaps|then|later|afterwards?|eventually|after(?! (?:analy|check|look))"
+    r"|finally(?!, the)|from there|next turn|next,|before|th(?:at|is) leads"
+    r"|(?:on|in|at) (?:turn|step) \d+)(?!\w)",
     re.I,
 )
-_LEADS_ON = re.compile(rf"\W*{_THAT} (?:will )?(?:lead|take|bring|get)s?\b", re.I)
-_NEGATION = r"n't\b|\b(?:not|cannot|never|avoid|instead of|rather than)\b"
+_RETRACTION = re.compile(
+    r"(?:^|[.!?,;\u2013\u2014\u2026])[ *_(]{0,4}(?:(?:but|oh|hmm),? )?"
+    r"(?:(?:wait|actually|oops|correction|on second thought|scratch that)\b|no[,.!])",
+    re.I | re.M,
+)
 _DISOWNS = re.compile(
-    rf"(?:{_NEGATION}|\b(?:if|tried|went|moved|chose|was|previous|last|example)\b)"
-    rf"(?: (?:{_VERB}|{_DOING}|i|to|action))*[ *`:]*\Z",
+    rf"(?:{_NOT}|\b(?:if|tried|considered|went|moved|chose|was|previous|last|example)\b)"
+    rf"(?: (?:{_VERB}|{_DOING}|i|to|action))*[ *`:\n]*\Z",
     re.I,
 )
-_OBSTACLE = re.compile(rf"\b{_BLOCKED}\b", re.I)
 _REJECTS = re.compile(
-    rf"[*_`'\"]*(?:,? which)?(?:{_IS_BLOCKED}| is(?: not|n't)\b"
-    rf"|[ (:=>\u2013\u2014\u2192-]+(?:hit )?(?:a )?{_BLOCKED} ?(?:[).,\n]|\Z))",
+    rf"[*_`'\"]*(?:,? (?:which|but that|but it))?"
+    rf"(?:{_IS_A_WALL}| is(?: not|n't)\b|[ (:=>\u2013\u2014\u2192-]+(?:a )?{_WALL}(?! ?\w))",
     re.I,
 )
-_RULES_OUT = re.compile(rf"{_NEGATION}|\b{_BLOCKED}\b", re.I)
+_RULES_OUT = re.compile(rf"{_NOT}|\b{_WALL}\b", re.I)
 _ENDS_AN_ANSWER = re.compile(
-    r"[*_`'\"$#)\]} \u201d]*(?:[.!,;(\n\u2013\u2014\u2700-\u2bff\U0001f000-\U0001faff]|- |\Z"
-    r"|(?:to|towards?|because|since|as|so|now|"
-    rf"next|first|again|instead|from|into|by|and|for|through|in order|action|this turn|{COUNT})\b)",
+    r"[*_`'\"$#)\]} \u201d]*(?:[^\w ?*`'\"$#)\]}\u201d]|\Z|(?-i:[A-Z][a-z]|I )|(?:to|towards?"
+    rf"|because|since|as|so|which|now|next|first|again|instead|from|into|by|and|for|{COUNT})\b)",
     re.I,
 )
 _JOINS = re.compile(
-    r"(?:[^\w\n]|_){0,8}?(?:[,/|>\u2192]|\b(?:or|and|then)\b)"
-    r"(?:[\W_]|\b(?:or|and|then|maybe|go|move|to|the)\b){0,16}",
-    re.I,
+    r"(?:[^\w\n.!;(\u2013\u2014]|_|\b(?:or|and|then|maybe|go|move|to|the)\b){1,16}", re.I
 )
-_DOUBTS = re.compile(
-    r"[^.!\n]*\?|[^.!\n]{0,40}\b(?:if|unless|or|later|eventually|afterwards?|last turn)\b", re.I
-)
-_AND = re.compile(r"\b(?:and|yet|though|although)\b", re.I)
+_IS_BEST = re.compile(r"[*_`'\"]* is (?:the )?(?:best|correct)\b", re.I)
+_HEDGES = re.compile(rf"\?|\b(?:if|unless|or|later|eventually)\b|{_RULES_OUT.pattern}", re.I)
+_INTERJECTION = re.compile(r"\A\W*Right(?:, (?=so|let|I )| now\b|[.!] (?=Let|So))")
 _REASON = re.compile(r"\b(?:because|since|as)\b", re.I)
-_LIST_ITEM = re.compile(r"(?:^|\n) *(?:[-*\u2022]|\d+[.)]) [^\n]*\Z")
-_WORDS = re.compile(r"[^\W_]+(?:'\w+)?")
-
-
-class Answer(NamedTuple):
-    """A place where a reply answers. Its choice is None if the answer is not on offer."""
-
-    start: int
-    end: int
-    choice: str | None
 
 
 def before(text: str, place: int) -> str:
     return text[max(0, place - WINDOW) : place]
 
 
+def words(text: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", text.lower()))
+
+
+def clause(lead: str) -> str | None:
+    """The words of a text's last clause, or None if its sentence is about another time or case."""
+    sentence = _SENTENCE_END.split(lead)[-1]
+    last = re.split(r"[,:\u2013\u2014]| - ", sentence)[-1]
+    return None if _NOT_NOW.match(sentence) else words(last)
+
+
 def retracted(text: str) -> int:
-    """How many characters at the start of a text are taken back, as by "Wait" or "Actually"."""
+    """Where the last "Wait", "Actually" or the like ends, or 0."""
     return max((found.end() for found in _RETRACTION.finditer(text)), default=0)
-
-
-def ends_in_label(lead: str, *, is_mark: bool = False) -> bool:
-    """Whether a text ends in a label for this turn's answer, such as "my next move"."""
-    if (_OTHER_CASE if is_mark else _NOT_NOW).match(_SENTENCE_END.split(lead)[-1]):
-        return False
-    is_run_on = is_mark and _RUN_ON_MARK.search(lead)
-    return bool(is_run_on or _LABEL.fullmatch(_words(_CLAUSE_END.split(lead)[-1])))
 
 
 def is_disowned(text: str, start: int, end: int) -> bool:
@@ -146,76 +97,55 @@ def is_disowned(text: str, start: int, end: int) -> bool:
     return bool(_DISOWNS.search(before(text, start)) or _REJECTS.match(text[end : end + WINDOW]))
 
 
-def commitments(text: str, offered: Choices) -> Iterator[Answer]:
-    """Each place where a sentence says which choice is played now."""
-    listed = -1
-    for mention in offered.mentions(text):
-        start, end = mention.span()
-        in_a_list, after = start == listed, text[end : end + WINDOW]
-        joint = _JOINS.match(after)
-        if joint and offered.pattern.match(text, end + joint.end()):
-            in_a_list, listed = True, end + joint.end()
-        if not in_a_list and _commits(before(text, start), mention[0], after):
-            yield Answer(start, end, offered.named(mention))
+def value(text: str, offered: Choices) -> str | None:
+    """The choice that a mark or a label holds: `UP`, `go up`, or `UP` and any explanation."""
+    if choice := offered.exactly(text):
+        return choice
+    if first := offered.pattern.search(_INTERJECTION.sub("", text)):
+        lead = re.sub(r"^(?:i want )?to ", "", words(first.string[: first.start()]))
+        if (_ORDER.fullmatch(lead) or _STATEMENT.fullmatch(lead)) and _stands(first, offered):
+            return offered.named(first)
+    return conclusion(text, offered)
 
 
 def conclusion(text: str, offered: Choices) -> str | None:
-    """The one choice that a text commits to, if nothing after that puts it in doubt."""
-    settled = max((doubt.end() for doubt in _SECOND_THOUGHT.finditer(text)), default=0)
-    found = [answer for answer in commitments(text, offered) if answer.start >= settled]
-    if len({answer.choice for answer in found}) != 1:
-        return None
-    _, end, choice = found[-1]
-    # The rest of its own sentence gives reasons, unless it goes on to a consequence.
-    own, *later = _SENTENCE_END.split(text[end:])
-    consequence = "" if _REASON.search(own) else "".join(_AND.split(own)[1:])
-    doubted = any(_doubts(sentence, choice, offered) for sentence in [consequence, *later])
-    return None if doubted else choice
+    """The one choice that a text commits to, if the rest only gives reasons or looks ahead."""
+    opening = re.match(r"(?!Right)(.{1,80}?)(?:\.|,? because| x\d)", text)  # "UP, because"
+    held = set(filter(None, [opening and offered.exactly(opening[1])]))
+    for line in _INTERJECTION.sub("", text).replace(":\n", ": ").splitlines():
+        is_option = bool(re.match(r" *(?:[-*\u2022]|\d+[.)]) ", line))
+        for sentence in _SENTENCE_END.split(line.replace("?", "?.")):
+            found = [one for one in offered.mentions(sentence) if _commits(one, is_option, offered)]
+            held.update(map(offered.named, found))
+            looks_ahead = _NOT_NOW.match(sentence) and not _RULES_OUT.search(sentence)
+            for part in () if found or looks_ahead else sentence.split(","):
+                others = set(map(offered.named, offered.mentions(part))) - held
+                # "Left is a wall" is a reason. "It is a wall" and "Left is better" are doubts.
+                if bool(others or "other" in part) != bool(_RULES_OUT.search(part)):
+                    held.clear()
+    return held.pop() if len(held) == 1 else None
 
 
-def _doubts(sentence: str, choice: str | None, offered: Choices) -> bool:
-    """Whether a later sentence does more than rule out other choices, or look ahead."""
-    if (_NOT_NOW.match(sentence) or _LEADS_ON.match(sentence)) and not _RULES_OUT.search(sentence):
+def _commits(found: re.Match[str], is_option: bool, offered: Choices) -> bool:
+    lead, after = before(found.string, found.start()), _after(found)
+    said = clause(lead)
+    if said is None or _HEDGES.search(_REASON.split(after)[0]) or not _stands(found, offered):
         return False
-    for clause in sentence.split(","):
-        named = {offered.named(mention) for mention in offered.mentions(clause)}
-        if not named and _OBSTACLE.search(clause) and "other" not in clause:
-            return True
-        if choice in named if _RULES_OUT.search(clause) else named - {choice}:
-            return True
-    return False
-
-
-def value(text: str, offered: Choices) -> str | None:
-    """The choice in what follows a label: `UP`, `move up`, `UP (the left is a wall)`."""
-    if choice := offered.exactly(text):
-        return choice
-    text = undecorated(text)
-    found = list(commitments(text, offered))
-    if len({answer.choice for answer in found}) != 1 or _RETRACTION.search(text, found[-1].end):
-        return None
-    return found[-1].choice
-
-
-def _commits(lead: str, choice: str, after: str) -> bool:
-    clause, sentence = _CLAUSE_END.split(lead)[-1], _SENTENCE_END.split(lead)[-1]
-    if _NOT_NOW.match(sentence) or _DOUBTS.match(after) or _REJECTS.match(after):
-        return False
-    words = _words(clause)
-    if not words and _IS_BEST.match(after):
+    if _STATEMENT.fullmatch(said) or (said == "i" and " " in found[0]):  # "I take the coat"
         return True
-    if not _ENDS_AN_ANSWER.match(after):
+    if is_option or ":" in lead:
         return False
-    if _SUBJECT.fullmatch(words) or (words == "i" and " " in choice):  # "I take the coat"
-        return True
-    if ":" in sentence or _LIST_ITEM.search(lead):  # one of several options or steps
-        return False
-    if words:
-        return bool(_IMPERATIVE.fullmatch(words))
-    is_sentence = not _words(sentence) and after.lstrip("*`").startswith((".", "!"))
-    is_alone = not _words(lead) or (is_sentence and not lead.rstrip().endswith(":"))
-    return is_alone and not (choice in ("Right", "right") and after[:1] in ",.!" and _words(after))
+    return bool(_ORDER.fullmatch(said) if said else _IS_BEST.match(after))
 
 
-def _words(text: str) -> str:
-    return " ".join(_WORDS.findall(text.lower()))
+def _stands(found: re.Match[str], offered: Choices) -> bool:
+    """Whether what follows a choice leaves it an answer: not "up or left", "up is a wall"."""
+    after = _after(found)
+    joint = _JOINS.match(after)
+    if joint and (other := offered.pattern.match(after, joint.end())):
+        return bool(_REJECTS.match(after, other.end()))
+    return bool(_ENDS_AN_ANSWER.match(after) or _IS_BEST.match(after)) and not _REJECTS.match(after)
+
+
+def _after(found: re.Match[str]) -> str:
+    return found.string[found.end() : found.end() + WINDOW]

@@ -5,12 +5,12 @@ import re
 MAX_REPLY_CHARACTERS = 10_000_000
 
 _NAME = r"(?:seed:)?(?:think|thinking|thought|reasoning|scratchpad)"
-_TAG = re.compile(
-    rf"(?P<opens>[<\[\u25c1]\|?(?:begin_of_|start_)?{_NAME}\|?[>\]\u25b7]"
-    r"|(?:<\|start\|>assistant)?<\|channel\|>(?:analysis|commentary)|<\|channel>thought)"
-    rf"|[<\[\u25c1](?:/\|?|\|/|\|end_(?:of_)?){_NAME}\|?[>\]\u25b7]|<channel\|>"
-    r"|(?:(?:<\|start\|>assistant)?<\|channel\|>final"
-    r"(?: ?<\|constrain\|>\w{1,20})?<\|message\|>|assistantfinal)",
+_CHANNEL = r"\|(?:start\|>assistant<\|)?channel"
+_TAG = re.compile(  # with one first character for all, a long trace is skipped quickly
+    rf"[<\[\u25c1](?:(?P<opens>\|?(?:begin_of_|start_)?{_NAME}\|?[>\]\u25b7]"
+    rf"|{_CHANNEL}(?:\|>analysis|\|>commentary|>thought))"
+    rf"|(?:/\|?|\|/|\|end_(?:of_)?){_NAME}\|?[>\]\u25b7]|channel\|>"
+    rf"|{_CHANNEL}\|>final(?: ?<\|constrain\|>\w{{1,20}})?<\|message\|>)",
     re.I,
 )
 _ANSWER_TOKEN = re.compile(r"<(/?)\|(/?)(action|answer|move|route)\|>", re.I)
@@ -24,6 +24,7 @@ def without_reasoning(reply: str) -> str:
     """
     if len(reply) > MAX_REPLY_CHARACTERS:
         return ""
+    reply = reply.replace("assistantfinal", "</think>")  # gpt-oss, without its special tokens
     kept: list[str] = []
     start, inside = 0, False
     for tag in _TAG.finditer(reply):

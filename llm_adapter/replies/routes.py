@@ -2,161 +2,155 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from llm_adapter.replies.choices import Choices, compiled, undecorated
-from llm_adapter.replies.prose import retracted
+from llm_adapter.replies.prose import WINDOW, clause, retracted, words
 from llm_adapter.replies.reasoning import answer_text
-from llm_adapter.replies.route_lines import Label, Line, lines_of
-from llm_adapter.replies.steps import expand, merged, runs
+from llm_adapter.replies.route_lines import Block, blocks_of
+from llm_adapter.replies.steps import Runs, expand, moves_of, runs
 
 __all__ = ["expand", "parse_route"]
 
-_ASKED_FOR = re.compile(r"^[ *#]{0,8}route[* ]{0,4}:", re.I | re.M)
-# After a retraction, the rest of its line and of its list only mend a route that is void.
-_REST_OF_A_ROUTE = re.compile(r"\A(?![^\n]*(?::|<answer>|\\boxed))[^\n]*(?:\n *[-*] [^\n]*)*")
-_GOES_ON = re.compile(r"\W*(?:then|next|and|finally|after|from there)\b", re.I)
-_ASIDES = 4  # lines between two items of a numbered list
-
-
-@dataclass
-class _Block:
-    """Lines that give one route, with the label above them, and how many lines follow."""
-
-    label: Label
-    lines: list[Line]
-    lines_after: int
-
-    @property
-    def steps(self) -> list[str]:
-        return [step for line in self.lines for step in line.steps]
-
-    @property
-    def is_one_line(self) -> bool:
-        return len(self.lines) == 1 and not self.lines[0].is_item and len(self.steps) > 1
+_MARK = re.compile(
+    r"<(?:answer|route)>|\\boxed\{|^#+ route$"
+    r"|(?P<label>route|answer|(?:final|corrected) (?:path|moves))(?: is)?[*_`'\" ]{0,4}:",
+    re.I | re.M,
+)
+_LEADS_A_MARK = re.compile(
+    r"(?:(?:\d+|so|the|my|here i?s|final|correct(?:ed)?|shortest|best)\b ?)*"
+)
+_NAMES_A_ROUTE = re.compile(r"\b(?:route|path|plan|directions|moves|solution|sequence)\b", re.I)
+_NAMES_ANOTHER_THING = re.compile(
+    r"\b(?:(?:possible|available|valid|open)(?! route| path| sequence)|options?|neighbou?rs|draft"
+    r"|try|tried|attempt|wrong|not|alternative|another|previous|so far|example|reversed?"
+    r"|backwards?|explanation|breakdown|verification|check|reason|note)\b",
+    re.I,
+)
+_GIVES_UP = re.compile(
+    r"\bno (?:\w+ )?(?:route|path)\b|\bimpossible\b|^that .{0,20}(?:wall|blocked|dead end)", re.I
+)
+_GOES_ON = re.compile(r"\W*(?:then|next|and|finally|from there)\b", re.I)
+_SENTENCE = re.compile(r"\b(?:i|you|we|this|that|it|is|are)\b|[:!?(]", re.I)
+_NOTE = re.compile(r"[@:=(\u2013\u2014]| - ")
 
 
 def parse_route(reply: str, choices: tuple[str, ...], *, finished: bool = True) -> list[str]:
     """The steps of a route, as written: a later one may not be on offer yet.
 
-    The route is the last one under `Route:`, or else under a label such as `Path:`, or else the
-    reply's only list of moves. In a reply that was cut off, other text must follow the route.
+    The route is the last marked one. Without a mark, it is alone on its line, or a list with one
+    move an item. A reply that was cut off must begin with a mark and a whole line of moves.
     """
     text, offered = answer_text(reply), compiled(choices)
-    if cut := retracted(text):
-        text = _REST_OF_A_ROUTE.sub("", text[cut:], count=1)
-    text = text[max((found.start() for found in _ASKED_FOR.finditer(text)), default=0) :]
-    block = _chosen(list(_blocks(list(lines_of(text, offered)), offered)))
-    if block is None or not (finished or (block.label > Label.NONE and block.lines_after > 1)):
+    marks = _marks(text)
+    if (mark := next(marks, None)) is None:
+        return _unmarked(blocks_of(text, offered), offered) if finished else []
+    after = text[mark.end() :] if finished else text[mark.end() :].rpartition("\n")[0]
+    if not (blocks := blocks_of(after, offered)):
         return []
-    if block.label < Label.ROUTE and len(choices) > 2 and _is_the_menu(block, choices):
+    route, *rest = blocks
+    if not finished:
+        begins = _LEADS_A_MARK.fullmatch(words(text[: [mark, *marks][-1].start()]))
+        has_ended = (rest or after.endswith(("\n", ":"))) and not route.lines[0].endswith(",")
+        if not (begins and route.is_one_line and has_ended) or retracted(text):
+            return []
+    if _NAMES_ANOTHER_THING.search(route.label) or _is_left_in_doubt(route, rest, offered):
         return []
-    steps = _said_once(block, offered)
-    return steps if any(" " in choice for choice in choices) else _moves_only(steps, offered)
+    return _steps(route, offered)
 
 
-def _said_once(block: _Block, offered: Choices) -> list[str]:
-    """The steps, but those of the first line alone if the other lines only repeat them."""
-    first = block.lines[0].steps
-    ours, rest = (
-        merged(run for step in steps for run in runs(step, offered))
-        for steps in (first, block.steps[len(first) :])
+def _marks(text: str) -> Iterator[re.Match[str]]:
+    """Each mark, last first. After an unknown word, as in "Another route:", there is none."""
+    end = len(text)
+    while end > 0:  # a line at a time, so that a long search before the route is not read
+        start = text.rfind("\n", 0, end) + 1
+        for mark in reversed(list(_MARK.finditer(text, start, end))):
+            lead = clause(text[max(start, mark.start() - WINDOW) : mark.start()])
+            is_run_on = mark["label"] == "Route" and not _NAMES_ANOTHER_THING.search(lead or "")
+            is_plain = lead is not None and _LEADS_A_MARK.fullmatch(lead)
+            if is_plain or is_run_on or not mark["label"]:
+                yield mark
+        end = start - 1
+
+
+def _is_left_in_doubt(route: Block, rest: list[Block], offered: Choices) -> bool:
+    """Whether later moves may be a correction, or the rest of a route that was interrupted."""
+    if not any(retracted(block.lines[0]) for block in rest):
+        if route.is_one_line:
+            return any(_goes_on(route, block, offered) for block in rest[:1])
+        rest = [block for block in rest if block.first != 1]
+    moves = moves_of(route.steps, offered)
+    return any(
+        (route.last and block.first == route.last + 1)
+        or (_may_be_a_route(block, offered) and not _repeats(block, moves, offered))
+        for block in rest
     )
-    return first if len(ours) > 1 and ours == rest else block.steps
 
 
-def _moves_only(steps: list[str], offered: Choices) -> list[str]:
-    """In a game of one-word moves, drop a closing remark, and refuse any other phrase.
-
-    The moves after a phrase that can't be read would be played from the wrong place.
-    """
-    phrases = {step for step in steps if not (runs(step, offered) or undecorated(step).isalpha())}
-    while steps and steps[-1] in phrases and not offered.pattern.search(steps[-1]):
-        steps.pop()
-    return [] if phrases.intersection(steps) else steps
+def _goes_on(above: Block, block: Block, offered: Choices) -> bool:
+    """Whether a line may have more moves of the route above it."""
+    is_next = _GOES_ON.match(block.lines[0]) and _may_be_a_route(block, offered)
+    is_near = not block.after_gap and block.first is None and (above.label or not block.label)
+    is_bare = all(map(offered.exactly, block.steps)) and _may_be_a_route(block, offered)
+    is_more = is_next or (is_near and is_bare)
+    return bool(is_more) and not _repeats(block, moves_of(above.steps, offered), offered)
 
 
-def _is_the_menu(block: _Block, choices: tuple[str, ...]) -> bool:
-    return [compiled(choices).exactly(step) for step in block.steps] == list(choices)
+def _repeats(block: Block, moves: Runs, offered: Choices) -> bool:
+    return len(block.steps) > 1 and moves_of(block.steps, offered) == moves
 
 
-def _chosen(blocks: list[_Block]) -> _Block | None:
-    blocks = [block for block in blocks if block.label != Label.OTHER_THING]
-    if not blocks:
-        return None
-    last, best = blocks[-1], max(reversed(blocks), key=lambda block: block.label)
-    first = last.lines[0]
-    is_whole = first.number in (None, 0, 1) and not _GOES_ON.match(first.text)
-    is_announced = last.label > Label.NONE or (first.label is None and not last.lines_after)
-    sums_up = last.is_one_line and first.is_pure and is_whole and is_announced
-    if best.label == Label.NONE:
-        return last if sums_up or (len(blocks) == 1 and is_whole) else None
-    return last if sums_up and best.lines[0].is_item else best
+def _steps(block: Block, offered: Choices) -> list[str]:
+    """The steps, or none if one is unclear. A word that is not on offer costs only its turn."""
+    steps = block.steps[:]
+    while steps and _SENTENCE.search(steps[-1]) and not offered.pattern.search(steps[-1]):
+        steps.pop()  # a closing remark
+    for step in set(steps):
+        is_word = undecorated(step).isalpha() and not retracted(step)
+        if not (
+            runs(step, offered) or is_word or (offered.has_phrases and not _SENTENCE.search(step))
+        ):
+            return []
+    return steps if any(runs(step, offered) for step in steps[:2]) else []
 
 
-def _blocks(lines: list[Line], offered: Choices) -> Iterator[_Block]:
-    label, at, in_other_list = Label.NONE, 0, False
-    while at < len(lines):
-        line = lines[at]
-        if line.label:
-            is_other = Label.OTHER_THING in (label, line.label)
-            label = line.label if is_other else max(label, line.label)
-        if not line.is_item or (line.opens and line.number == 1) or line.label:
-            in_other_list = False
-        # Under a label, the first step may be one that is not on offer.
-        if line.is_pure or (label > Label.NONE and any(line.readable[:2])):
-            taken, at = _extent(lines, at, offered)
-            yield _Block(Label.OTHER_THING if in_other_list else label, taken, len(lines) - at)
-            label = Label.NONE
-            continue
-        in_other_list |= line.is_item and bool(line.steps)  # its later items are no whole route
-        if line.steps and (label < Label.NONE or offered.pattern.search(line.text)):
-            label = Label.NONE
-        at += 1
+def _may_be_a_route(block: Block, offered: Choices) -> bool:
+    is_readable = all(runs(step, offered) for step in block.steps)
+    return is_readable and not _NAMES_ANOTHER_THING.search(block.label)
 
 
-def _extent(lines: list[Line], start: int, offered: Choices) -> tuple[list[Line], int]:
-    """The lines of the route that begins at `start`, and the place after its last."""
-    first = lines[start]
-    taken, item, end = [first], first, start + 1
-    for at in range(start + 1, len(lines)):
-        line = lines[at]
-        if not line.opens:
-            belongs = line.is_item or not line.label
-        elif not item.is_item:
-            belongs = not line.is_item and _continues(first, taken[-1], line, at == end)
-        elif item.number is None:
-            belongs = (line.style == "bulleted" or not line.steps) and not line.label
-        elif line.number is not None:
-            belongs = line.number > item.number or (
-                line.number == item.number and not line.after_gap
-            )
-        else:
-            belongs = at - end < _ASIDES and not (line.label and line.after_gap)
-        if not belongs:
-            break
-        if line.style != item.style:
-            continue
-        item = line
-        goes_on = _GOES_ON.match(line.text) and offered.pattern.search(line.text)
-        if (line.is_item and line.opens) or goes_on or not line.is_remark:
-            if not line.is_item:  # a remark in the middle may hide a move
-                taken += [one for one in lines[end:at] if offered.pattern.search(one.text)]
-            taken.append(line)
-            end = at + 1
-    return taken, end
+def _unmarked(blocks: list[Block], offered: Choices) -> list[str]:
+    """A route on the last line, or else the only route since the last change of mind."""
+    found: list[Block] = []
+    for block in blocks:
+        if retracted(block.lines[0]) or _GIVES_UP.search(block.lines[0]):
+            found.clear()
+        elif _may_be_a_route(block, offered):
+            found.append(block)
+        elif found and _GOES_ON.match(block.lines[0]) and offered.pattern.search(block.lines[0]):
+            found.clear()
+    found = [block for block in found if not _is_a_survey(block, offered)]
+    if not found:
+        return []
+    last = found[-1]
+    is_last_line = last is blocks[-1] and last.is_one_line
+    if not is_last_line and len({moves_of(one.steps, offered) for one in found}) > 1:
+        return []
+    return last.steps if _stands_alone(last) and (last.steps[1:] or len(blocks) == 1) else []
 
 
-def _continues(first: Line, above: Line, line: Line, is_next: bool) -> bool:
-    """Whether a line that is no list item goes on with the route."""
-    if line.label or (line.label is not None and first.label != Label.NONE):
-        return False
-    is_wrapped = above.text.rstrip().endswith(",")
-    a_step_a_line = len(above.steps) == len(line.steps) == 1
-    is_sentence = line.text.rstrip().endswith((".", "!")) and not above.text.rstrip().endswith(".")
-    if line.is_pure:
-        is_comment = is_sentence and len(line.steps) == 1 and " " in line.steps[0]
-        is_near = is_next and (a_step_a_line or not (line.after_gap or is_comment))
-        return is_near or is_wrapped or bool(_GOES_ON.match(line.text))
-    is_step = (a_step_a_line and not is_sentence) or is_wrapped or _GOES_ON.match(line.text)
-    return not line.steps or (bool(is_step) and not line.after_gap)
+def _is_a_survey(block: Block, offered: Choices) -> bool:
+    """A legend, or a survey of the neighbours, names each move once: all of them, or with notes."""
+    moves = moves_of(block.steps, offered)
+    is_noted = len(moves) == offered.count > 2 or any(map(_NOTE.search, block.lines))
+    is_noted |= bool(block.label) and not _NAMES_A_ROUTE.search(block.label)
+    return is_noted and sum(count for _, count in moves) == len(dict(moves))
+
+
+def _stands_alone(block: Block) -> bool:
+    """Whether a block is a line or a list of moves only, and no part of a sentence or of a list."""
+    if block.first is not None:
+        return block.first < 2 and len(block.steps) == len(block.lines)
+    line = block.lines[0]
+    is_part = _GOES_ON.match(line) or (":" in line and not _NAMES_A_ROUTE.search(line))
+    is_named = not block.is_led_in or _NAMES_A_ROUTE.search(block.label)
+    return bool(is_named and not is_part)

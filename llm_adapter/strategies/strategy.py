@@ -200,7 +200,7 @@ class Strategy(ABC):
         self.conversation.add("user", text)
 
     def read(self, turn: gridnav.Turn, reply: Reply) -> str | None:
-        """Find the choice in a reply. A reply that was cut off must mark its choice clearly.
+        """Find the choice in a reply. A reply that was cut off must begin with its answer.
 
         Args:
             turn: The turn, which has the choices.

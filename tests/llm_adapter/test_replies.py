@@ -189,6 +189,7 @@ def test_fuzzed_replies_give_a_choice_or_none():
 
 PIECES = ["#", "#.", " ", "\n", "<think>", "move: ", "UP ", "Action:", "{", "[", "1", "*", "a"]
 PIECES += ["(", "1. UP\n", "Go up. ", "Route: UP. ", "not #UP# ", "<|", ", ", "- x\n", "Wait. "]
+PIECES += ["\nRoute: UP", "UP, UP\n", "a:\n", "UP,\n", "1 "]
 
 
 @pytest.mark.parametrize("piece", PIECES)
@@ -205,6 +206,7 @@ def test_reading_time_is_linear(piece):
 # A digest of how each version of the rules reads the same replies. Only ever add a line.
 READINGS = {
     2: "33775b924eba710d",
+    3: "ca9300bb51f8e9f1",
 }
 
 

@@ -1,14 +1,18 @@
 """Replies in the styles of real models, by kind. All are model-labelled."""
 
+import itertools
 import json
 from pathlib import Path
 
 import pytest
 
+import gridnav
+import llm_adapter
 from llm_adapter import parse_action
 from llm_adapter.replies.actions import read_action
 from llm_adapter.replies.choices import compiled
 from llm_adapter.replies.routes import expand, parse_route
+from scripted_server import shortest_route
 
 MOVES = ("UP", "DOWN", "LEFT", "RIGHT")
 COMMANDS = (
@@ -74,8 +78,6 @@ SAY_DOWN = {
     ],
     "changed its mind": [
         "I'll go up. Hmm, that was a dead end. I'll go down.",
-        "Action: UP\nWait, that is a wall. I'll go down.",
-        "#LEFT#\n\nActually, let me reconsider. The best move is DOWN.",
         "I need to go right. But right is a wall, so I go down.",
         "Move: UP\nNo, that hits a wall.\nMove: DOWN",
         "I should go left. However, the tile is blocked. Therefore, I will move down.",
@@ -96,6 +98,10 @@ SAY_DOWN = {
         "I need to go right in the end. Next step: DOWN",
         "Decision: first I must look at the walls.\nI go down.",
         "Action to take: DOWN",
+        "Step 12: down",
+        "Left is closed.\nOutput: `DOWN`",
+        "Action: I want to move down",
+        "Done so far:\n* First move: left\nNext move: down",
         "Step 3: Action: DOWN",
         "Thought: the left is a wall Action: DOWN",
         "Finally, the answer is: DOWN",
@@ -192,7 +198,6 @@ LEAVE_DOUBT = {
         "What I did:\n- Move: UP (wall)",
         "Last turn, I chose to go up.",
         "On turn 3, I go left.",
-        "Step 1: move up",
         "I left.",
         "I went up.",
         "My last action was: UP",
@@ -205,10 +210,10 @@ LEAVE_DOUBT = {
         "I'll go up. Up is not open.",
         "I will go left, but it's a wall.",
         "I will go left, which is a dead end.",
-        "Action: UP\nWait, that is a wall.",
-        "Action: UP\nThat is a wall.",
-        "#UP#\nOn reflection, I will go down.",
+        "Action: UP\nWait, that is a wall. I'll go down.",
+        "#LEFT#\n\nActually, let me reconsider. The best move is DOWN.",
         "UP\n\nOops, wrong way.",
+        "I go up. Then I hit a wall.",
         "Next move: UP. Actually no.",
         "I go up. DOWN seems wiser.",
     ],
@@ -225,6 +230,7 @@ LEAVE_DOUBT = {
         "I will look up the map.",
         "I will move right away.",
         "All right.",
+        "Answer: Right now I can't tell.",
         "Wait, right, the maze has walls.",
         "Right. Let me look at the maze.",
         "There is one move left.",
@@ -263,7 +269,6 @@ LEAVE_DOUBT = {
         "#DOWN# #DOWN# #RIGHT#",
         "Action: DOWN\nAction: RIGHT",
         "Move: DOWN\nMove: RIGHT",
-        "Action: DOWN\nNext move: RIGHT",
         "Action: DOWN -> RIGHT",
         "I go down. I go right.",
         "I need to move right and down.",
@@ -297,16 +302,62 @@ def test_replies_that_leave_doubt(reply):
     assert parse_action(reply, MOVES) is None
 
 
+EXPLANATIONS = [
+    "Reason: I thought of going up, but it is a wall.",
+    "The left corridor seems shorter. Actually it is closed.",
+    "Wait, let me check. Yes, it is open.",
+    "Is up better? No, that is a dead end.",
+    "I will go left at the next corner.",
+    "Why this answer: up is a wall.",
+    "Why this route: it is the shortest.",
+    "I considered #UP#, but that is a wall.",
+    "Explanation:\n- UP: wall\n- LEFT: dead end",
+    "Plan:\nStep 1: DOWN\nStep 2: RIGHT",
+]
+
+
+@pytest.mark.parametrize("explanation", EXPLANATIONS)
+def test_no_explanation_undoes_a_marked_answer(explanation):
+    for gap in ("\n", "\n\n", ". "):
+        for mark in ("Action: {}", "**Answer:** {}", "<answer>{}</answer>", "\\boxed{{{}}}"):
+            assert parse_action(mark.format("DOWN") + gap + explanation, MOVES) == "DOWN"
+        assert parse_action(f"#DOWN#{gap}{explanation}", MOVES) == "DOWN"
+        for mark in ("Route: DOWN, DOWN, RIGHT", "Route:\n1. DOWN\n2. DOWN\n3. RIGHT"):
+            assert route(mark + gap + explanation) == ["DOWN", "DOWN", "RIGHT"]
+
+
+@pytest.mark.parametrize("answer", ["Action: {}", "#{}#"])
+def test_a_searcher_that_explains_itself_scores_on_twins_as_its_terse_self(answer):
+    def searcher(explanations):
+        def reply(messages):
+            moves = shortest_route(messages)
+            move = moves[0] if len(moves) < 25 else "UP"  # so that it fails some pairs
+            return "\n".join([answer.format(move), *next(explanations)])
+
+        policy = llm_adapter.from_function(reply)
+        results = gridnav.probe([policy], depths=[3, 7], pairs=10, split="val", quiet=True)
+        return [(row["both_right"], row["horizon"], row["unusable"]) for row in results.rows()]
+
+    terse = searcher(itertools.repeat([]))
+    assert searcher(itertools.cycle([one] for one in EXPLANATIONS)) == terse
+    assert 0 < terse[0][0] < 1
+
+
 @pytest.mark.parametrize(
     ("reply", "want"),
     [
+        ("**Action:** UP\nThe left is", "UP"),
+        ("Let me see. The top is open.\nAction: UP\nLet me check the", None),
+        ("It could be #UP#, and then the", None),
+        ("Action: UP\nWait, the", None),
+        ("Action: UP\nThat is a wall.\nAction: DO", None),
         ("Best: UP\n\nReason: the goal is", "UP"),
         ("#UP# since the", "UP"),
         ("I will go up. The goal", None),
         ("UP\nis one of the", None),
     ],
 )
-def test_a_cut_off_reply_needs_a_mark_or_a_label(reply, want):
+def test_a_cut_off_reply_must_begin_with_a_mark_or_a_label(reply, want):
     assert read_action(reply, MOVES, finished=False) == want
 
 
@@ -334,16 +385,11 @@ SAY_DOWN_DOWN_RIGHT = {
         "Route:\nHere are the moves: DOWN, DOWN, RIGHT",
         "Route: the moves are: DOWN, DOWN, RIGHT",
         "Route:\nTo reach the goal, do this:\n\nDOWN, DOWN, RIGHT",
-        "The shortest route is DOWN, DOWN, RIGHT.",
         "Left is a wall. Route: DOWN, DOWN, RIGHT",
         "### Route\nDOWN, DOWN, RIGHT\n### Explanation\n1. Move down",
         "Reason:\n1. The left is a wall.\n2. The goal is below.\n\nDOWN, DOWN, RIGHT",
         "The only possible route: DOWN, DOWN, RIGHT",
-        "Route:\n**Phase 1:**\n- DOWN\n- DOWN\n**Phase 2:**\n- RIGHT",
-        "Moves for the first part: DOWN, DOWN\nMoves for the second part: RIGHT",
-        "Here you go: DOWN, DOWN, RIGHT",
         "Since going up is blocked, the moves are: DOWN, DOWN, RIGHT",
-        "Route:\nFirst leg: DOWN, DOWN\nSecond leg: RIGHT",
     ],
     "ends named": [
         "Route: Start -> DOWN -> DOWN -> RIGHT -> Goal",
@@ -356,8 +402,6 @@ SAY_DOWN_DOWN_RIGHT = {
     "draft": [
         "Draft route: UP, LEFT\nRoute: DOWN, DOWN, RIGHT",
         "Let me plan the route:\n1. Move down\n2. Move right\n\nMoves:\nDOWN, DOWN, RIGHT",
-        "Route:\n1. Go down to (3, 1)\n2. Go right to (3, 2)\n\nDirections: DOWN, DOWN, RIGHT",
-        "Route: UP, LEFT\nWait, that hits a wall.\nDOWN, DOWN, RIGHT",
         "Route: UP, LEFT\n\n**Corrected path:** DOWN, DOWN, RIGHT",
         "Path:\n- down to (3, 1)\n- right to (3, 2)\n\nDOWN, DOWN, RIGHT",
         "Route: DOWN, DOWN, RIGHT\nAlternative route: RIGHT, DOWN, DOWN",
@@ -393,11 +437,18 @@ SAY_DOWN_DOWN_RIGHT = {
         "Route: 2 down 1 right",
         "Route: down two steps and right one step",
         "Route: move two tiles down, followed by one tile to the right",
-        "Route:\n1. Down twice: DOWN, DOWN\n2. Right once: RIGHT",
-        "Route:\n1. Move down 2 tiles (DOWN, DOWN)\n2. Move right (RIGHT)",
-        "Route:\n1. Move down 2 tiles:\n   - DOWN\n   - DOWN\n2. Move right:\n   - RIGHT",
+    ],
+    "unmarked": [
+        "This one is a valid sequence:\nDOWN, DOWN, RIGHT",
+        "Key: up (U), down (D), left (L), right (R)\nDOWN, DOWN, RIGHT",
+        "- DOWN\n\n- DOWN\n\n- RIGHT",
+        "  1. Down to (2, 1)\n  2. Down to (3, 1)\n  3. Right to (3, 2)",
+        '{"moves": ["DOWN", "DOWN", "RIGHT"]}',
     ],
     "remark": [
+        "Route: DOWN, DOWN, RIGHT = 3 moves",
+        "Route: DOWN DOWN RIGHT = 3 steps",
+        "Route: DOWN, DOWN, RIGHT (total: 3 moves)",
         "Route: DOWN, DOWN, RIGHT, which takes you right to the goal.",
         "Route: DOWN, DOWN, RIGHT. That is three moves.",
         "Route: DOWN, DOWN, RIGHT (3 moves in total)",
@@ -439,9 +490,38 @@ SAY_DOWN_DOWN_RIGHT = {
 }
 
 GIVE_NO_ROUTE = {
+    "in a sentence": [
+        "The shortest route is DOWN, DOWN, RIGHT.",
+        "Here you go: DOWN, DOWN, RIGHT",
+        "I went right, right, down and got stuck.",
+    ],
+    "in parts": [
+        "Route:\n**Phase 1:**\n- DOWN\n- DOWN\n**Phase 2:**\n- RIGHT",
+        "Moves for the first part: DOWN, DOWN\nMoves for the second part: RIGHT",
+        "Route:\nFirst leg: DOWN, DOWN\nSecond leg: RIGHT",
+        "Route:\n1. Down twice: DOWN, DOWN\n2. Right once: RIGHT",
+        "Route:\n1. Move down 2 tiles (DOWN, DOWN)\n2. Move right (RIGHT)",
+        "Route:\n1. Move down 2 tiles:\n   - DOWN\n   - DOWN\n2. Move right:\n   - RIGHT",
+        "Route: DOWN, DOWN\nRIGHT, RIGHT",
+        "Route:\n1. DOWN\n2. LEFT\nA fork comes here.\n3. DOWN\n4. LEFT",
+    ],
+    "legend or survey": [
+        "left, right, up, down",
+        "Key:\n- U: UP\n- D: DOWN\nI am lost.",
+        "up (U), down (D)",
+        "Around S:\n- Left: #\n- Down: .\nBoth end soon.",
+        "- Down (2, 1)\n- Right (1, 2)",
+        "From S I can go:\n- down\n- right",
+        "(1,1): DOWN, RIGHT\n(2,1): DOWN, DOWN",
+    ],
+    "gave up": [
+        "Path: down, down, left\n<answer>unsolvable</answer>",
+        "DOWN, DOWN, LEFT\nThat is a dead end.",
+        "1. DOWN\n2. DOWN\n\nSo there is no valid route.",
+    ],
     "taken back": [
-        "Route: UP, LEFT\nWait, that is a wall.",
-        "Route: UP, LEFT\nThat path is blocked.",
+        "Route:\n1. Go down to (3, 1)\n2. Go right to (3, 2)\n\nDirections: DOWN, DOWN, RIGHT",
+        "Route: UP, LEFT\nWait, that hits a wall.\nDOWN, DOWN, RIGHT",
         "Route: UP, LEFT\nRoute: none",
         "A first try: UP, LEFT",
         "Route: DOWN, LEFT, actually RIGHT, RIGHT",
@@ -490,6 +570,29 @@ def test_routes_that_say_down_down_right(reply):
 @each(GIVE_NO_ROUTE)
 def test_replies_that_give_no_route(reply):
     assert route(reply) == []
+
+
+def test_half_a_command_is_not_played():
+    commands = ("take coat", "take coat hanger")
+    assert read_action("Action: take coat", commands, finished=False) is None
+    assert read_action("Action: take coat\nIt is", commands, finished=False) == "take coat"
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Route: DOWN, DOWN, RIGHT\n\nThe left corridor is closed.\nSo this is it.",
+        "Route: DOWN, DOWN,\nRIGHT\n\nDone.",
+        "Route:\n1. DOWN\n   The left is a wall.\n   So is the right.\n\n2. DOWN\n3. RIGHT",
+        "Let me try.\nRoute: UP, UP\n\nThat is a wall.\n\nRoute: DOWN, DOWN, RIGHT",
+        "<think>\nRoute: UP, UP\n\nA wall.\n</think>\nRoute: DOWN, DOWN, RIGHT\n\nDone.",
+    ],
+)
+def test_wherever_a_reply_is_cut_off_it_gives_its_whole_route_or_none(reply):
+    whole = ["DOWN", "DOWN", "RIGHT"]
+    assert route(reply) == whole
+    for end in range(len(reply)):
+        assert route(reply[:end], finished=False) in ([], whole)
 
 
 def test_a_cut_off_reply_does_not_fall_back_on_its_draft():
