@@ -6,9 +6,11 @@ from abc import abstractmethod
 from gridnav.agents.policy import Briefing
 from gridnav.agents.walker import Walker
 from gridnav.agents.wall_map import WallMap
+from gridnav.envs.options import Setting
 from gridnav.envs.structured_observation import StructuredObservation
+from gridnav.errors import GridnavError
 from gridnav.maze.kernel import Array
-from gridnav.maze.moves import Position, manhattan, open_moves, shortest_route
+from gridnav.maze.moves import Position, distances, manhattan, open_moves, shortest_route
 
 Route = dict[Position, int]
 
@@ -70,6 +72,28 @@ class AStar(_Planner):
             goal, route_action = arrivals[goal]
             route[goal] = route_action
         return route
+
+
+class LargerSide(Walker):
+    """Takes the move behind which most of the maze lies. It never reads the goal."""
+
+    @staticmethod
+    def check(setting: Setting) -> None:
+        if setting.view != "full":
+            raise GridnavError("larger-side needs the full view, to measure each side")
+
+    def __init__(self, briefing: Briefing) -> None:
+        super().__init__(briefing)
+        self._known: dict[Position, int | None] = {}  # saves measuring again
+
+    def move(self, observation: StructuredObservation) -> int | None:
+        here, ways = observation.here, observation.ways()
+        if here not in self._known:
+            walls = observation.walls[..., :4].astype("uint8")
+            walls[here] = 1  # so that no side leads on into another
+            sizes = {way: (distances(walls, ways[way]) >= 0).sum() for way in ways}
+            self._known[here] = max(sizes, key=sizes.__getitem__, default=None)
+        return self._known[here]
 
 
 class DepthFirst(Walker):

@@ -11,7 +11,7 @@ from gridnav.agents.lookahead import Lookahead, LookaheadOptions, LookaheadPolic
 from gridnav.agents.pibt import Pibt
 from gridnav.agents.policy import Policy
 from gridnav.agents.reflexes import LeastVisited, NoTurningBack, RandomOpen, WallFollower
-from gridnav.agents.search import AStar, BreadthFirst, DepthFirst
+from gridnav.agents.search import AStar, BreadthFirst, DepthFirst, LargerSide
 from gridnav.agents.user_policy import import_policy
 from gridnav.agents.walker import RandomPolicy, Walker, WalkerPolicy
 from gridnav.config import unknown
@@ -30,6 +30,7 @@ _WALKERS: dict[str, type[Walker]] = {
     "no-turning-back": NoTurningBack,
     "least-visited": LeastVisited,
     "greedy": Lookahead,
+    "larger-side": LargerSide,
 }
 _FORM = "an agent is KIND[:TARGET][,key=value]..., such as bfs or openai:MODEL,strategy=react2"
 
