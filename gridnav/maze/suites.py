@@ -168,7 +168,7 @@ class Recipe(Options):
         seen: set[tuple[int, bytes, bytes]] = set()
         last_new = 0
         for index in itertools.count():
-            if index - last_new > dealer.patience:
+            if index - last_new > dealer.patience(len(seen)):
                 return
             _, tiles, ends = dealer.draw(key, index)
             identity = len(tiles), np.packbits(tiles).tobytes(), ends.tobytes()
@@ -181,8 +181,7 @@ class Recipe(Options):
 class Dealer:
     """Draws a recipe's mazes. Making one raises if some size and generator can't give a maze.
 
-    If `compiled`, kernels may draw from `blueprints` themselves. `patience` is how many draws
-    with nothing new show that the mazes have run out.
+    If `compiled`, kernels may draw from `blueprints` themselves.
     """
 
     def __init__(self, recipe: Recipe) -> None:
@@ -191,10 +190,9 @@ class Dealer:
         self._names = [name for _, name in kinds]
         self.blueprints = np.array([self._plan(*size, name) for size, name in kinds], BLUEPRINT)
         self.compiled = set(self._names) <= set(GENERATORS)
+        self._one_layout = self.blueprints["attempts"].max() == 1
         plain = set(self._names) == {"backtracker"} and not recipe.goal_distance
         self.varied = None if plain else True  # for `generate`
-        cells = max(rows * cols for rows, cols in recipe.maze_sizes)
-        self.patience = _DRAWS_WITHOUT_NEWS if self.compiled else min(2000, 20 + 100_000 // cells)
         for choice, ((rows, cols), name) in enumerate(kinds):
             if 2 * recipe.num_agents > rows * cols:
                 raise GridnavError(
@@ -204,6 +202,15 @@ class Dealer:
             if name not in GENERATORS:
                 user_generator.check_repeatable(name, rows, cols)
             self._try_out(choice)
+
+    def patience(self, known: int) -> int:
+        """How many draws with nothing new show that there are only the `known` mazes."""
+        if not self.compiled:
+            cells = max(rows * cols for rows, cols in self._recipe.maze_sizes)
+            return min(2000, 20 + 100_000 // cells)
+        if self._one_layout:  # its ends are drawn evenly, so none is rare
+            return min(_DRAWS_WITHOUT_NEWS, 25 * (known + 1))
+        return _DRAWS_WITHOUT_NEWS
 
     def _try_out(self, choice: int) -> None:
         """Raise unless a blueprint gives mazes soon enough for later draws to need no limit."""

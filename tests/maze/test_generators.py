@@ -12,6 +12,7 @@ from scipy import stats
 
 import gridnav
 from gridnav import GridnavError, MazeTask, suite
+from gridnav.maze.suites import Dealer
 from plain_mazes import distances, floor
 
 PERFECT = ["backtracker", "wilson", "prim"]
@@ -268,3 +269,12 @@ def test_a_faulty_generator_is_refused_before_play(function, message):
 def test_a_bad_name_is_refused(generator, message):
     with pytest.raises(GridnavError, match=message):
         suite(1, generator=generator)
+
+
+@pytest.mark.parametrize(("size", "loops", "mazes"), [("1x512", 0, 2), ("40", 1, 4)])
+def test_a_size_with_one_layout_runs_out_after_few_draws(monkeypatch, size, loops, mazes):
+    draws, draw = [], Dealer.draw
+    monkeypatch.setattr(Dealer, "draw", lambda *given: draws.append(1) or draw(*given))
+    options = {"generator": "wilson", "extra_passage_frac": loops, "split": "all"}
+    assert len(gridnav.suite(200, maze_sizes=size, **options)) == mazes
+    assert len(draws) < 200
