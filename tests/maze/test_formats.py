@@ -102,6 +102,22 @@ def test_a_picture_in_another_hand(read, text):
     assert read("other.MAP", text) == read("own.txt")
 
 
+@pytest.mark.parametrize("way", SAVED)
+@pytest.mark.parametrize("marks", ["AB.", "AB ", "ab "])
+def test_a_picture_that_leads_from_a_to_b(read, marks, way):
+    text = PICTURE.translate(str.maketrans("SG.", marks))
+    assert read("ab.txt", SAVED[way](text)) == read("own.txt")
+
+
+def test_a_and_b_need_no_border_and_may_stand_alone_in_a_row(read):
+    first, second = read("ab.txt", "Mazes from A to B\nA\n ##\n  B\n\nB..A\n")
+    assert (str(first), str(second)) == ("S..\n.##\n..G", "G..S")
+
+
+def test_beside_an_s_the_letters_a_and_b_are_titles(read):
+    assert read("two.txt", f"A\n{PICTURE}B\n{PICTURE}") == read("own.txt") * 2
+
+
 def test_titles_part_pictures_without_blank_lines(read):
     assert read("two.txt", f"Maze 10\n{PICTURE}Maze 11\n{PICTURE}") == read("own.txt") * 2
 
@@ -148,6 +164,11 @@ def entry(**changes):
         ("a.txt", "XXXXX\nXS EX\nXXXXX\n", 1, "unknown character 'X'"),
         ("a.txt", "S.G\n\n...\n..G\n", 3, "lines 3 to 4 has no start"),
         ("a.txt", "S..\n", 1, "no goal"),
+        ("a.txt", "A..\n", 1, "no goal; mark one with B"),
+        ("a.txt", "S.A.G\n", 1, "unknown character 'A'"),
+        ("a.txt", "A..\n..G\n", 2, "unknown character 'G'"),
+        ("a.txt", "a..B\nb..A\n", 2, "JSON Lines for several agents"),
+        ("a.txt", "S..G\n\n#A..B#\n", 3, "A and B, in a file with no S"),
         ("a.txt", "S.G\n...\nG..\n", 3, "two goals: the first is on line 1"),
         ("a.txt", "S.G\nS..\n", 2, "two starts"),
         ("a.txt", "\nS#.\n#.G\n", 3, "the goal (1, 2) is unreachable"),

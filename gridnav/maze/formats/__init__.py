@@ -18,7 +18,7 @@ def read_mazes(path: str | Path) -> list[Maze]:
     """Read the mazes in a file.
 
     The format is recognised from the content: gridnav's ASCII or JSON Lines, maze-dataset's ASCII,
-    pyamaze's CSV, or a Moving AI `.scen` or `.map` file.
+    ASCII from `A` to `B`, pyamaze's CSV, or a Moving AI `.scen` or `.map` file.
 
     Args:
         path: The file to read.
@@ -43,6 +43,6 @@ def read_mazes(path: str | Path) -> list[Maze]:
     raise source.fault(
         number,
         f"found no maze in this file, which begins {line.strip()!r:.40}. The formats that gridnav "
-        "reads are ASCII pictures (# . S G, or maze-dataset's), JSON Lines, pyamaze's CSV, and "
-        "Moving AI's .map with its .scen",
+        "reads are ASCII pictures (# . S G, # . A B, or maze-dataset's), JSON Lines, pyamaze's "
+        "CSV, and Moving AI's .map with its .scen",
     )

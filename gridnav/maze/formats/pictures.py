@@ -1,4 +1,4 @@
-"""ASCII pictures: gridnav's own, and maze-dataset's."""
+"""ASCII pictures: gridnav's own, maze-dataset's, and those that lead from A to B."""
 
 import re
 import textwrap
@@ -9,27 +9,50 @@ from gridnav.maze.formats.source import Line, Source
 from gridnav.maze.maze import Maze
 from gridnav.maze.moves import Position
 
-_ROW = re.compile(r"[#. SGEXsgex]+")
-_ROW_WITH_A_START = re.compile(r"[Ss][#. GEXgex]*+$", re.MULTILINE)
 _WORD = re.compile(r"(?<!\S)[^\W\d_]{3}")
 _MOST_TITLES = 500  # lines in a row; a log given by mistake is not read to its end
-_LEGEND = "# is wall, the floor is all . or all spaces, S is the start and G or E the goal"
+_LEGEND = (
+    "# is wall, the floor is all . or all spaces, and S is the start and G or E the goal "
+    "(or A and B, in a file with no S)"
+)
+
+
+class _Marks:
+    """The letters of one style of picture, in either case."""
+
+    def __init__(self, start: str, goals: str, solution: str = "") -> None:
+        self.start, self.goals, self.solution = start, goals, solution + solution.lower()
+        self.ends = start + goals + (start + goals).lower()
+        self.tiles = "#." + start + goals + solution
+        first, other = f"[{start}{start.lower()}]", f"#. {goals}{goals.lower()}{self.solution}"
+        self.row = re.compile(f"[{other}{self.ends}]+")
+        self.last_start = re.compile(f"{first}[{other}]*+$", re.MULTILINE)
+        self.row_with_a_start = re.compile(
+            rf"^[^\S\n]*+[{other}]*+{first}[{other}{self.ends}]*+[^\S\n]*+$", re.MULTILINE
+        )
+
+
+_S_TO_G, _A_TO_B = _Marks("S", "GE", solution="X"), _Marks("A", "B")
 
 
 def read(source: Source) -> list[Maze]:
     """One maze for each picture. A blank line or a title ends a picture."""
-    source.limit_mazes(_ROW_WITH_A_START)
-    return [_maze(source, rows) for rows in _pictures(source)]
+    # Beside an S, an A is another agent, as in a team's text observation, or else a title.
+    a_to_b = not source.has(_S_TO_G.row_with_a_start) and source.has(_A_TO_B.row_with_a_start)
+    marks = _A_TO_B if a_to_b else _S_TO_G
+    source.limit_mazes(marks.last_start)
+    return [_maze(source, rows, marks) for rows in _pictures(source, marks)]
 
 
-def _pictures(source: Source) -> Iterator[list[Line]]:
+def _pictures(source: Source, marks: _Marks) -> Iterator[list[Line]]:
     rows: list[Line] = []
     titles = 0
     for number, line in source.lines():
         if rows and number > rows[-1][0] + 1:
             yield rows
             rows = []
-        if _ROW.fullmatch(line) or not _is_title(line, above=rows[-1][1] if rows else ""):
+        above = rows[-1][1] if rows else ""
+        if marks.row.fullmatch(line) or not _is_title(line, marks, above=above):
             rows.append((number, line))
             titles = 0
         elif (titles := titles + 1) > _MOST_TITLES:
@@ -43,15 +66,15 @@ def _pictures(source: Source) -> Iterator[list[Line]]:
         yield rows
 
 
-def _is_title(line: str, *, above: str) -> bool:
+def _is_title(line: str, marks: _Marks, *, above: str) -> bool:
     """Whether a line with unknown characters is words, and not a row with a mistake in it."""
     if len(line) == len(above) and line[0] == above[0] and line[-1] == above[-1]:
         return False
-    tiles = sum(map(line.count, "#.SGEX"))
+    tiles = sum(map(line.count, marks.tiles))
     return 2 * tiles < len("".join(line.split())) or bool(_WORD.search(line))
 
 
-def _maze(source: Source, lines: list[Line]) -> Maze:
+def _maze(source: Source, lines: list[Line], marks: _Marks) -> Maze:
     text = textwrap.dedent("\n".join(line for _, line in lines))
     rows = text.split("\n")
     if "." in text and not any(row[1::2].strip(" ") for row in rows):
@@ -61,11 +84,11 @@ def _maze(source: Source, lines: list[Line]) -> Maze:
         if width <= MAX_TILES_A_SIDE:
             rows = [row.ljust(width) for row in rows]  # floor at a row's end looks like nothing
     # maze-dataset draws its solution in X. In any other picture, an X might be meant as a wall.
-    floor = "." if "." in text else " " if rows[0].strip("#") else " Xx"
+    floor = "." if "." in text else " " if rows[0].strip("#") else " " + marks.solution
     numbered = [(number, row) for (number, _), row in zip(lines, rows, strict=False)]
-    walls = source.walls(numbered, wall="#", floor=floor + "SGEsge", legend=_LEGEND)
-    start = _only(source, numbered, "start", "S")
-    goal = _only(source, numbered, "goal", "GE")
+    walls = source.walls(numbered, wall="#", floor=floor + marks.ends, legend=_LEGEND)
+    start = _only(source, numbered, "start", marks.start)
+    goal = _only(source, numbered, "goal", marks.goals)
     return source.maze(lines[goal[0]][0], walls, [start], [goal])
 
 

@@ -52,6 +52,10 @@ class Source:
         """The error for something wrong on a line."""
         return GridnavError(f"{self.path}, line {number}: {cause}")
 
+    def has(self, pattern: re.Pattern[str]) -> bool:
+        """Whether a pattern occurs anywhere in the file."""
+        return bool(pattern.search(self._text))
+
     def limit_mazes(self, one_maze: re.Pattern[str]) -> None:
         """Refuse a file with too many mazes, before any is built."""
         for match in itertools.islice(one_maze.finditer(self._text), MAX_EPISODES, None):
