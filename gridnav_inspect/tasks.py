@@ -21,7 +21,7 @@ from gridnav_inspect.backend import InspectBackend, to_inspect
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
-_TWINS_OPTIONS = {"seed", "split", "generator", "moves"}
+_TWINS_OPTIONS = {"kind", "forks", "seed", "split", "generator", "moves"}
 # `tier` gives the sizes, and no reward or extra action changes what the runner plays.
 _MAZE_OPTIONS = {"seed", *gridnav.EnvKeywords.__optional_keys__}
 _MAZE_OPTIONS -= {"maze_sizes", "reward", "extra_actions"}
@@ -69,9 +69,10 @@ def twins(tier: str | int = "hard", depth: int = 7, pairs: int = 50, **options: 
 
     Args:
         tier: `easy`, `medium`, `hard`, or a size.
-        depth: How many tiles away the moved wall is.
+        depth: How many tiles away the moved wall or goal is. Goal twins need an even depth.
         pairs: How many pairs.
-        **options: `seed`, `split`, `generator` and `moves`, and the options of a strategy.
+        **options: `kind`, `forks`, `seed`, `split`, `generator` and `moves`, as in
+            `gridnav.TwinsTask`, and the options of a strategy.
 
     Returns:
         The task, for `inspect_ai.eval`.

@@ -130,6 +130,16 @@ def test_twins_get_our_prompts_and_our_scores():
     assert means(log)["both_right"] == pytest.approx(row["both_right"])
 
 
+def test_goal_twins_with_forks_get_our_prompts_and_our_scores():
+    suite = {"kind": "goal", "depth": 16, "forks": 1, "pairs": 10}
+    log, asked = evaluate(gridnav_inspect.twins(**suite), sometimes_right)
+    with ScriptedServer(sometimes_right) as server:
+        run = gridnav.evaluate(server.spec(), gridnav.TwinsTask(**suite))
+    assert all_said(asked) == all_said(server.requests)
+    (row,) = gridnav.Results([run]).rows()
+    assert 0 < row["both_right"] == pytest.approx(means(log)["both_right"])
+
+
 def test_a_reply_that_was_cut_off_is_read_as_ours_is():
     text = "The best way is to go down"
     suite = {"tier": "easy", "episodes": 1, "max_turns": 2}

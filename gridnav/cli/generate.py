@@ -1,11 +1,12 @@
 """`gridnav generate`."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 
 from gridnav.cli.flags import flags, num_agents, placement, seed, split
+from gridnav.maze.keywords import TwinKind
 
 
 @click.command()
@@ -32,6 +33,11 @@ from gridnav.cli.flags import flags, num_agents, placement, seed, split
     type=float,
     help="The share of inner walls that are opened to make loops.  [default: 0.15]",
 )
+@click.option(
+    "--goal-distance",
+    metavar="N|LOW-HIGH",
+    help="The length of the shortest route in tiles, or a range of lengths. Replaces --placement.",
+)
 @flags(seed, placement, split, num_agents)
 @click.option(
     "--twins",
@@ -42,7 +48,18 @@ from gridnav.cli.flags import flags, num_agents, placement, seed, split
 @click.option(
     "--depth",
     type=int,
-    help="With --twins, how many tiles away the moved wall is: 3, 5, 7 and so on.",
+    help="With --twins, how many tiles away the moved wall is (3, 5, 7 and so on), or each goal "
+    "(4, 6, 8 and so on).",
+)
+@click.option(
+    "--kind",
+    type=click.Choice(get_args(TwinKind), case_sensitive=False),
+    help="With --twins, whether a wall or the goal moves.  [default: wall]",
+)
+@click.option(
+    "--forks",
+    type=int,
+    help="With --twins, the fewest forks on each corridor that must be read.  [default: 0]",
 )
 @click.option(
     "--mazes", metavar="FILE", help="Convert the mazes in this file instead of generating any."

@@ -23,7 +23,7 @@ from gridnav.maze.twins import twins
 from gridnav.terminal import printable
 
 _FORMS = {"": "ascii", ".txt": "ascii", ".jsonl": "jsonl", ".png": "png"}
-_TWIN_TITLE = "Twin {label}: depth {depth}, right move {right_move}, moved wall {moved_wall}\n"
+_TWIN_FLAGS = ("depth", "kind", "forks")
 
 
 class Entry(NamedTuple):
@@ -42,13 +42,13 @@ def choose_twins(flags: dict[str, Any]) -> list[Entry]:
     """The twins that the flags describe, each pair's one after the other."""
     options = dict(flags)
     count, tier = options.pop("num_examples", 1), ",".join(options.pop("maze_sizes", ["hard"]))
-    for option in sorted(options.keys() - {"depth", "seed", "split", "generator"}):
+    for option in sorted(options.keys() - {*_TWIN_FLAGS, "seed", "split", "generator"}):
         raise GridnavError(
             f"{_flag(option)} is not for twins, which are generated perfect mazes for one agent, "
             "with ends of their own"
         )
     if "depth" not in options:
-        raise GridnavError("--twins needs a --depth, such as 7")
+        raise GridnavError("--twins needs a --depth, such as 7, or 16 with --kind goal")
     pairs = twins(count, tier=tier, **options)
     if len(pairs) < count:
         click.echo(f"There are only {len(pairs):,} such pairs.", err=True)
@@ -60,8 +60,9 @@ def choose_twins(flags: dict[str, Any]) -> list[Entry]:
                 "pair": number,
                 "twin": twin,
                 "right_move": ACTIONS[pair.moves[twin]],
-                "moved_wall": pair.walls[twin],
+                **({"moved_wall": pair.walls[twin]} if pair.walls else {}),
                 "depth": pair.depth,
+                "kind": pair.kind,
             },
             f"{number:0{digits}}{'ab'[twin]}",
         )
@@ -74,8 +75,8 @@ def choose_mazes(flags: dict[str, Any]) -> list[Entry]:
     """The suite that the flags describe, or a file's mazes."""
     options = dict(flags)
     count, file = options.pop("num_examples", None), options.pop("mazes", None)
-    if "depth" in options:
-        raise GridnavError("--depth is for twins; add --twins")
+    for option in sorted(options.keys() & _TWIN_FLAGS):
+        raise GridnavError(f"--{option} is for twins; add --twins")
     if count is not None:
         check_count(count)
     if file is not None and options:
@@ -134,7 +135,11 @@ def _picture(entry: Entry) -> str:
         raise GridnavError(
             "ASCII can't say which goal is whose; for several agents, use --format jsonl or png"
         )
-    return (_TWIN_TITLE.format(label=label, **facts) if facts else "") + f"{maze}\n"
+    if not facts:
+        return f"{maze}\n"
+    moved = f"{facts['kind']} {facts.get('moved_wall', maze.goals[0])}"
+    title = f"Twin {label}: depth {facts['depth']}, right move {facts['right_move']}, moved {moved}"
+    return f"{title}\n{maze}\n"
 
 
 def _json_line(entry: Entry, moves: Moves) -> str:

@@ -77,10 +77,12 @@ def test_each_maze_gets_a_png():
 
 
 @pytest.mark.parametrize("name", ["twins.txt", "twins.jsonl"])
-def test_twins_read_back_equal(name):
-    flags = "--tier 8 --generator wilson --seed 1 --split val"
-    generate(f"--twins --depth 7 --num-examples 12 {flags} --out {name}")
-    pairs = gridnav.twins(12, depth=7, tier=8, generator="wilson", seed=1, split="val")
+@pytest.mark.parametrize("form", [{"depth": 7}, {"depth": 16, "kind": "goal", "forks": 2}])
+def test_twins_read_back_equal(name, form):
+    options = {"tier": 8, "generator": "wilson", "seed": 1, "split": "val", **form}
+    flags = " ".join(f"--{key} {value}" for key, value in options.items())
+    generate(f"--twins --num-examples 12 {flags} --out {name}")
+    pairs = gridnav.twins(12, **options)
     assert gridnav.read_mazes(name) == [maze for pair in pairs for maze in pair.mazes]
 
 
@@ -97,6 +99,23 @@ def test_each_twin_says_its_pair_right_move_and_moved_wall(tmp_path):
     generate(f"{flags} --out twin.png")
     names = sorted(path.stem for path in tmp_path.glob("*.png"))
     assert names == ["twin-0a", "twin-0b", "twin-1a", "twin-1b"]
+
+
+def test_each_goal_twin_says_its_kind_and_right_move():
+    flags = "--twins --kind goal --depth 16"
+    first, second = map(json.loads, generate(f"{flags} --format jsonl").stdout.splitlines())
+    assert first["walls"] == second["walls"]
+    for line in (first, second):
+        assert (line["kind"], line["depth"], line["optimal_steps"]) == ("goal", 16, [16])
+        assert line["right_move"] == line["routes"][0][0]
+        assert "moved_wall" not in line
+    title = f"right move {line['right_move']}, moved goal {tuple(line['goals'][0])}\n"
+    assert title in generate(flags).stdout
+
+
+def test_the_goal_is_as_far_as_asked():
+    lines = generate("--goal-distance 4-6 --num-examples 20 --format jsonl").stdout.splitlines()
+    assert {json.loads(line)["optimal_steps"][0] for line in lines} == {4, 6}
 
 
 def test_it_says_when_a_size_runs_out():
@@ -117,6 +136,10 @@ def test_it_says_when_a_size_runs_out():
         ("--num-examples 0", "1 to 1,000,000 mazes"),
         ("--twins", "needs a --depth"),
         ("--depth 7", "add --twins"),
+        ("--kind goal", "--kind is for twins"),
+        ("--forks 0", "--forks is for twins"),
+        ("--twins --depth 7 --goal-distance 8", "--goal-distance is not for twins"),
+        ("--mazes own.txt --goal-distance 8", "--goal-distance is for generated mazes"),
         ("--twins --depth 7 --agents 2", "--agents is not for twins"),
         ("--twins --depth 7 --mazes own.txt", "--mazes is not for twins"),
         ("--twins --depth 7 --num-examples 0", "1 to 1,000,000 pairs"),
