@@ -7,7 +7,7 @@ PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses auto --maxproce
 
 SITE := -c 'import sysconfig; print(sysconfig.get_path("purelib"))'
 
-.PHONY: compare quick test test-verifiers lint docs bench
+.PHONY: compare quick test test-verifiers test-openenv lint docs bench
 
 compare: .venv/.installed
 	$(BIN)/gridnav compare
@@ -17,12 +17,15 @@ quick: lint
 
 test: .venv/.installed-dev
 	$(PYTEST)
-	$(MAKE) --jobs 2 test-verifiers
+	$(MAKE) --jobs 2 test-verifiers test-openenv
 
 # verifiers needs openai 2, so this also tests the agent `openai:` with that version.
 test-verifiers: .venv/verifiers/.installed
 	OMP_NUM_THREADS=1 $(<D)/bin/python -m pytest --quiet \
 		tests/environments/test_grid_nav.py tests/llm_adapter/test_server.py
+
+test-openenv: .venv/openenv/.installed
+	OMP_NUM_THREADS=1 $(<D)/bin/python -m pytest --quiet tests/environments/test_openenv.py
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
@@ -53,6 +56,7 @@ $(BIN)/python:
 # A package in environments/ needs versions that conflict with the main ones. So it gets a small
 # Python environment, which holds only what differs, and finds the rest in .venv.
 .venv/verifiers/.installed: environments/grid_nav/pyproject.toml
+.venv/openenv/.installed: environments/grid_nav_openenv/pyproject.toml
 .venv/%/.installed: .venv/.installed-dev
 	@echo "Installing the extra $* into $(@D)."
 	$(BIN)/python -m venv --clear --without-pip $(@D)

@@ -57,6 +57,7 @@ nav:
           - training.md
           - finetuning.md
           - maze-lm.md
+          - trainers.md
       - Add your own part:
           - own-agent.md
           - own-generator.md
@@ -66,7 +67,6 @@ nav:
       - Clusters and other tools:
           - cluster.md
           - integrations.md
-          - verifiers.md
   - Results:
       - results.md
       - Learning to search: learned-search.md

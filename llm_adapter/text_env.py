@@ -13,6 +13,7 @@ from llm_adapter.backends.tools_as_text import with_tool_calls
 from llm_adapter.policy import LanguagePolicy
 from llm_adapter.scoring import counts
 from llm_adapter.text_inputs import (
+    GENERATING,
     RULES,
     SOURCE,
     AnyReply,
@@ -60,6 +61,8 @@ class TextEnv:
         self._rules = only(options, RULES)
         self._source: gridnav.Task | gridnav.MazeEnv
         if task is None:
+            if options.get("mazes"):
+                refuse(options, GENERATING, "TextEnv is given its mazes")
             self._source = gridnav.MazeEnv(**self._rules, **only(options, SOURCE))
         elif isinstance(task, gridnav.Task) and task.setting.num_agents == 1:
             refuse(options, (*RULES, *SOURCE), "TextEnv plays the task as it is")
@@ -95,9 +98,9 @@ class TextEnv:
         if isinstance(self._source, gridnav.MazeEnv):
             if episode is not None:
                 raise gridnav.GridnavError("episode is for a TextEnv with a task; give a seed")
-            task, episode = self._maze_task(self._source, seed, maze), 0
-            self.maze = task.mazes[0]
-            return self._start(task, episode)
+            task = self._maze_task(self._source, seed, maze)
+            messages, self.maze = self._start(task, 0), task.mazes[0]
+            return messages
         count = len(self._source)
         if seed is not None or maze is not None or episode not in range(count):
             raise gridnav.GridnavError(
@@ -110,8 +113,8 @@ class TextEnv:
 
         Args:
             reply: The model's text, its chat message, a `Reply`, or a server's chat completion or
-                HTTP response. A text or a message counts as finished, and not cut off. In a text,
-                `<tool_call>` blocks are read as tool calls.
+                HTTP response. A text counts as finished, and so does a message unless its
+                `finish_reason` is `length`. In a text, `<tool_call>` blocks are read as tool calls.
 
         Returns:
             messages: All the messages for the next call, not only the new ones.
@@ -155,8 +158,8 @@ class TextEnv:
         return gridnav.MazeTask(mazes=[maze] if maze else [], seed=int(seed or 0), **rules)
 
     def _start(self, task: gridnav.Task, number: int) -> list[Message]:
+        episode = task.start(number, [self._policy])  # if it raises, the old episode goes on
         self.close()
-        episode = task.start(number, [self._policy])
         self.max_turns = episode.max_turns
         # As the runner derives it, so that a strategy which draws at random draws the same.
         digest = hashlib.sha256(f"policy {task.seed} {task.seed_number(number)} 0".encode())

@@ -1,5 +1,6 @@
 """What a trainer hands to `TextEnv`, `prompt` and `score`: options, a maze and a reply."""
 
+import dataclasses
 import json
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
@@ -17,7 +18,8 @@ from llm_adapter.options import FormOptions
 from llm_adapter.policy import LanguagePolicy, sound
 
 RULES = ("max_turns", "moves", "view", "view_radius")
-SOURCE = ("mazes", *sorted(gridnav.SuiteKeywords.__optional_keys__ - {"num_agents"}))
+GENERATING = sorted(gridnav.SuiteKeywords.__optional_keys__ - {"num_agents"})
+SOURCE = ("mazes", *GENERATING)
 
 # gridnav's envs check these values. They are listed so that a misspelled key is matched with them.
 _ENV_FIELDS: dict[str, Any] = dict.fromkeys((*RULES, *SOURCE), (Any, None))
@@ -89,10 +91,10 @@ def as_reply(given: Any) -> Reply:
         given = given.model_dump(mode="json", exclude_unset=True, warnings=False)
     if given is None or isinstance(given, str):
         given = Reply(text=given or "")
+    elif isinstance(given, Mapping) and given.keys() & {"role", "content", "tool_calls"}:
+        given = _of_message(given)
     elif isinstance(given, Mapping) and "choices" in given:
         given = _of_response(200, json.dumps(dict(given)))
-    elif isinstance(given, Mapping) and given.keys() & {"role", "content", "tool_calls"}:
-        given, _ = read_response(200, json.dumps({"choices": [{"message": dict(given)}]}))
     elif hasattr(given, "status_code"):
         given = _of_response(given.status_code, given.text)
     if not isinstance(given, Reply) or not isinstance(given.text, str):
@@ -101,6 +103,13 @@ def as_reply(given: Any) -> Reply:
             f"llm_adapter.Reply, not {given!r:.80}"
         )
     return sound(given)
+
+
+def _of_message(message: Mapping[str, Any]) -> Reply:
+    """A malformed message is the model's doing, so it is read as an empty reply."""
+    reply, _ = read_response(200, json.dumps({"choices": [{"message": dict(message)}]}))
+    is_cut_off = message.get("finish_reason") == "length"
+    return dataclasses.replace(reply, ending="cut_off") if is_cut_off else reply
 
 
 def _of_response(status: int, body: str) -> Reply:

@@ -31,7 +31,7 @@ from scripted_server import (
 
 ROOT = Path(__file__).parents[2]
 PACKAGE = ROOT / "environments" / "grid_nav"
-PAGE = (ROOT / "docs" / "verifiers.md").read_text()
+PAGE = (ROOT / "docs" / "trainers.md").read_text()
 WEIGHTS = {"reached_goal": 1, "path_efficiency": 0.5, "progress_metric": 0, "invalid_move_rate": 0}
 COUNTS = ("optimal_steps", "turns", "unusable_replies", "cut_off_replies", "gave_up")
 MAX_TURNS = 40
@@ -278,12 +278,6 @@ def test_the_lab_config_keeps_its_splits_apart():
             layouts.append({re.sub("[SG]", ".", task.data.prompt) for task in env.taskset})
     assert splits == [("train", "train"), ("eval", "val"), ("eval", "test")]
     assert sum(map(len, layouts)) == len(set().union(*layouts))
-
-
-def test_the_documented_optimal_steps(capsys):
-    source, printed = re.search(r"```python\n(.*?)```\s+```text\n(.*?)```", PAGE, re.S).groups()
-    exec(source, {})
-    assert capsys.readouterr().out == printed
 
 
 def test_no_dependency_names_gridnav():

@@ -137,6 +137,13 @@ def test_a_servers_responses_are_read_as_the_openai_agent_reads_them():
     assert server.requests[:5] == server.requests[5:]
 
 
+def test_a_message_can_say_that_it_was_cut_off():
+    message = {"content": "Let me think.\nRoute: RIGHT"}
+    assert llm_adapter.score("SG", message)["score"] == 1.5
+    scores = llm_adapter.score("SG", message | {"finish_reason": "length"})
+    assert (scores["score"], scores["cut_off_replies"]) == (0, 1)
+
+
 def test_an_outage_is_an_error_and_costs_no_turn():
     env = TextEnv()
     env.reset(maze="SG")
@@ -223,6 +230,11 @@ def test_one_seed_gives_the_gymnasium_envs_maze():
         env.step("UP")
 
 
+def test_the_goals_distance_reaches_the_mazes():
+    rows = llm_adapter.dataset(3, goal_distance=4, maze_sizes="hard")
+    assert [llm_adapter.score(row["maze"], "")["optimal_steps"] for row in rows] == [4, 4, 4]
+
+
 def test_the_caller_may_change_the_messages():
     env, other = TextEnv(), TextEnv()
     env.reset(seed=0)[0]["content"] = "mine"
@@ -295,6 +307,7 @@ def twins():
         (lambda: TextEnv(view="near"), "view"),
         (lambda: TextEnv(reward="shaped"), "unknown key 'reward'"),
         (lambda: TextEnv(input_price=1, output_price=1), "no prices"),
+        (lambda: TextEnv(mazes=gridnav.suite(1), split="val"), "takes no split"),
         (lambda: TextEnv("hard"), "give a gridnav.Task"),
         (lambda: TextEnv(gridnav.MazeTask(episodes=1, num_agents=2)), "for one agent"),
         (lambda: TextEnv(twins(), view="local"), "takes no view"),
