@@ -95,11 +95,18 @@ def generators() -> list[Row]:
     ]
 
 
+def corridor() -> list[Row]:
+    seconds = workload("gridnav", "corridor").result
+    return [Row("All `wilson` mazes of 1x512", f"{seconds:.2f} s", "", "under 2 s", seconds < 2)]
+
+
 def twins() -> list[Row]:
     rows = []
-    for tier, depth, seconds in workload("gridnav", "twins").result:
-        work, limit = f"50 pairs of depth {depth} on {tier}", 2 if tier == "hard" else 10
-        rows.append(Row(work, f"{seconds:.2f} s", "", f"under {limit} s", seconds < limit))
+    for kind, tier, depth, forks, seconds in workload("gridnav", "twins").result:
+        work = (
+            f"50 pairs of {kind} twins, depth {depth} on {tier}{f', {forks} forks' * bool(forks)}"
+        )
+        rows.append(Row(work, f"{seconds:.2f} s", "", "under 2 s", seconds < 2))
     return rows
 
 
@@ -178,7 +185,7 @@ def start() -> list[Row]:
 BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
-        *(single, vector, generation, generators, twins, team, threads, large),
+        *(single, vector, generation, generators, corridor, twins, team, threads, large),
         *(scale, cooperative, search, usage, start),
     )
 }

@@ -118,7 +118,7 @@ if __name__ == "__main__":
     parser.add_argument("--kind", choices=list(SUITES), action="append")
     asked = parser.parse_args()
     torch.set_num_threads(1)
-    head("Twins", "Size", "Depth", *RULES)
+    head("Both right, with no search", "Twins", "Size", "Depth", *RULES)
     for kind in asked.kind or SUITES:
         for tier, depths in SUITES[kind].items():
             for depth in depths:

@@ -59,14 +59,29 @@ def generators() -> dict[str, tuple[float, float]]:
     return figures
 
 
-def twins() -> list[tuple[str, int, float]]:
+def corridor() -> float:
+    """Seconds to find that `wilson` has only two mazes on one long corridor."""
+    gridnav.suite(1, generator="wilson")
+    began = time.process_time()
+    assert len(gridnav.suite(200, maze_sizes="1x512", generator="wilson", split="all")) == 2
+    return time.process_time() - began
+
+
+def twins() -> list[tuple[str, str, int, int, float]]:
     """Seconds for 50 pairs of each size and depth, with the trial that shows that it holds them."""
     gridnav.twins(1, depth=3, tier="5")
+    gridnav.twins(1, depth=4, kind="goal", tier="5")
+    suites = [
+        *(("wall", "hard", depth, 0) for depth in (3, 7, 15)),
+        *(("wall", "16x16", 63, 0), ("wall", "32x32", 63, 0), ("wall", "hard", 15, 2)),
+        *(("goal", "hard", depth, 0) for depth in (8, 16, 24)),
+        *(("goal", "12x12", 64, 0), ("goal", "24x24", 256, 0), ("goal", "8x8", 16, 2)),
+    ]
     figures = []
-    for tier, depth in [("hard", 3), ("hard", 7), ("hard", 15), ("16x16", 63), ("32x32", 63)]:
+    for kind, tier, depth, forks in suites:
         began = time.process_time()
-        assert len(gridnav.twins(50, depth=depth, tier=tier)) == 50
-        figures.append((tier, depth, time.process_time() - began))
+        assert len(gridnav.twins(50, depth=depth, kind=kind, forks=forks, tier=tier)) == 50
+        figures.append((kind, tier, depth, forks, time.process_time() - began))
     return figures
 
 
@@ -108,6 +123,7 @@ main(
     threads,
     generation,
     generators,
+    corridor,
     twins,
     suite,
     team,

@@ -172,7 +172,7 @@ def test_the_side_on_which_a_goal_is_open_says_nothing():
         for pair in twins(600, depth=16, kind="goal", split="val")
         for twin, maze in enumerate(pair.mazes)
     )
-    assert abs(surplus) < 40  # of 1,200 mazes. Without the tally it is about 150
+    assert abs(surplus) < 40  # of 1,200 mazes. Without the tally it is 139
 
 
 @pytest.mark.parametrize(
