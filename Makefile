@@ -10,7 +10,7 @@ SITE := -c 'import sysconfig; print(sysconfig.get_path("purelib"))'
 .PHONY: compare quick test test-verifiers test-openenv lint docs bench
 
 compare: .venv/.installed
-	$(BIN)/gridnav compare
+	$(BIN)/gridnav compare overview
 
 quick: lint
 	$(PYTEST) --quick

@@ -12,11 +12,11 @@ from pathlib import Path
 from markdown_tables import head, row
 
 import gridnav
-from gridnav.evaluation.behaviour import behaviour
-from gridnav.evaluation.differences import differences
-from gridnav.evaluation.experiment_config import folder_name
-from gridnav.evaluation.leaderboard import Leaderboard
-from gridnav.evaluation.sample import Sample
+from gridnav.analysis.behaviour import behaviour
+from gridnav.analysis.cell import Cell
+from gridnav.analysis.differences import differences
+from gridnav.analysis.leaderboard import Leaderboard
+from gridnav.experiments.agents import folder_name
 from llm_adapter.checkpoints import Description, training_run
 
 BASE = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -50,7 +50,7 @@ def play(table, name, policy, task):
 
 
 def interval(run, score):
-    found = Sample.of([run]).estimate(score)
+    found = Cell("", "", [[run]]).estimate(score)
     return f"{found.mean:.2f} [{found.low:.2f}, {found.high:.2f}]"
 
 
@@ -93,7 +93,7 @@ def easy(view):
         row(name, interval(run, "reached_goal"), interval(run, "path_efficiency"), failures(run))
     stages = {"local": ("Format, then GRPO", "Format only"), "full": ("SFT, then GRPO", "SFT")}
     if all(name in runs for name in stages[view]):
-        (found,) = differences(Leaderboard.of([runs[name] for name in stages[view]]))
+        (found,) = differences(Leaderboard.of([runs[name] for name in stages[view]]).scores())
         effect = found.effect
         print(
             f"\nGRPO adds {effect.mean:.2f} [{effect.low:.2f}, {effect.high:.2f}] to the score "

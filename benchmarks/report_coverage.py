@@ -16,8 +16,8 @@ import numpy as np
 from numpy.random import Generator
 
 from gridnav import suite
-from gridnav.evaluation.significance import sign_flip, welch
-from gridnav.evaluation.statistics import ALPHA, Estimate, Units, bootstrap, wilson
+from gridnav.analysis.significance import sign_flip, welch
+from gridnav.analysis.statistics import ALPHA, Estimate, Units, bootstrap, wilson
 
 SHARES = (0.05, 0.5, 0.9)
 ALIKE = (0.3, 1.0)

@@ -11,7 +11,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 import gridnav
-from gridnav.evaluation.sample import Sample
+from gridnav.analysis.cell import Cell
 from gridnav.training.monitor import draw_curve
 from gridnav_baselines.agents import SHIPPED
 from gridnav_baselines.weights_format import read_description, training_run
@@ -40,7 +40,9 @@ def cell(spec, task):
         run = gridnav.evaluate(spec, task)
     except gridnav.GridnavError:
         return "too large"
-    intervals = [Sample.of([run]).estimate(score) for score in ("reached_goal", "path_efficiency")]
+    intervals = [
+        Cell("", "", [[run]]).estimate(score) for score in ("reached_goal", "path_efficiency")
+    ]
     return "<br>".join(f"{one.mean:.3f} [{one.low:.3f}, {one.high:.3f}]" for one in intervals)
 
 

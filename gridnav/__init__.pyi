@@ -1,10 +1,12 @@
 # lazy-loader reads this stub to import each name on first use. Editors and mypy read it too.
 
+from .agents.identity import Identity
 from .agents.player import Player
 from .agents.policy import Briefing, Decision, Policy, Turn
 from .agents.specs import AgentSpec, make_policy
 from .agents.usage import Forecast, Journal, Usage
 from .agents.wall_map import WallMap
+from .analysis.trajectory import Trajectory
 from .config import Options, read_config
 from .envs.keywords import EnvKeywords
 from .envs.options import Setting
@@ -18,9 +20,7 @@ from .errors import GridnavError, ServiceError, TooLargeError
 from .evaluation.budget import Budget
 from .evaluation.evaluate import evaluate
 from .evaluation.maze_task import MazeTask
-from .evaluation.run import Run
-from .evaluation.task import Episode, Metric, Task
-from .evaluation.trajectory import Trajectory
+from .evaluation.task import Episode, Task
 from .evaluation.twins_task import TwinsTask
 from .experiments.compare import compare
 from .experiments.ladder import ladder
@@ -33,6 +33,8 @@ from .maze.maze import Maze
 from .maze.moves import MOVES
 from .maze.suites import suite
 from .maze.twins import Twins, twins
+from .storage.metric import Metric
+from .storage.run import Run
 from .terminal import exit_on_error
 from .training.held_out import hold_out
 from .training.run import TrainingRun
@@ -51,6 +53,7 @@ __all__ = [
     "Episode",
     "Forecast",
     "GridnavError",
+    "Identity",
     "Journal",
     "Maze",
     "MazeEnv",

@@ -32,11 +32,8 @@ class Options(pydantic.BaseModel):
     model_config = pydantic.ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     def __setstate__(self, state: dict[Any, Any]) -> None:
-        """Give the options that are newer than a pickle their defaults."""
         super().__setstate__(state)
-        for name, field in type(self).model_fields.items():
-            if name not in vars(self):
-                vars(self)[name] = field.get_default(call_default_factory=True)
+        add_new_fields(self)
 
     @pydantic.field_validator("*", mode="before")
     @classmethod
@@ -86,6 +83,13 @@ class Options(pydantic.BaseModel):
             field = getattr(model, "model_fields", {}).get(part)
             model = field.annotation if field else None
         return list(getattr(model, "model_fields", ()))
+
+
+def add_new_fields(model: pydantic.BaseModel) -> None:
+    """Give the fields that are newer than a pickle their defaults."""
+    for name, field in type(model).model_fields.items():
+        if name not in vars(model):
+            vars(model)[name] = field.get_default(call_default_factory=True)
 
 
 def _words(annotation: Any) -> list[str]:

@@ -2,15 +2,17 @@
 
 import ast
 import hashlib
-import importlib
+import importlib.util
 import sys
+import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from gridnav.errors import GridnavError
 
-_OUR_PACKAGES = ("gridnav", "gridnav_baselines", "llm_adapter")
+OUR_PACKAGES = ("gridnav", "gridnav_baselines", "gridnav_inspect", "llm_adapter")
+_IMPORTED: dict[str, tuple[Path, bytes]] = {}  # the user's modules, as their files were then
 
 
 def split_target(target: str) -> tuple[str, str]:
@@ -21,6 +23,9 @@ def split_target(target: str) -> tuple[str, str]:
 
 def import_object(target: str) -> Any:
     """Import a function or a class from the working folder or from an installed package.
+
+    If one of your own files has been edited since gridnav imported it, as can happen beside a
+    notebook, your modules are imported again.
 
     Args:
         target: `module:name`. This is what follows `py:` in an agent spec or a config.
@@ -40,10 +45,42 @@ def import_object(target: str) -> Any:
         raise GridnavError(f"name your own code as py:module:name, not py:{target:.80}")
     if (folder := str(Path.cwd())) not in sys.path:
         sys.path.append(folder)  # a console script, unlike `python`, doesn't look here
+    _forget_if_edited()
+    known = set(sys.modules) - {module}
     try:
-        return getattr(importlib.import_module(module), name)
+        found = getattr(importlib.import_module(module), name)
     except Exception as error:
         raise GridnavError(f"py:{target} failed: {type(error).__name__}: {error}") from error
+    for new in sys.modules.keys() - known - _IMPORTED.keys() - {"__main__"}:
+        file = getattr(sys.modules[new], "__file__", None) or ""
+        if file.endswith(".py") and is_users(new):
+            _IMPORTED[new] = Path(file), Path(file).read_bytes()
+    return found
+
+
+def _forget_if_edited() -> None:
+    """Forget all of the user's modules at once, since one may hold names from another."""
+    for name in _IMPORTED.keys() - sys.modules.keys():
+        del _IMPORTED[name]
+    edited = [
+        path for path, then in _IMPORTED.values() if path.is_file() and path.read_bytes() != then
+    ]
+    for path in edited:  # Python would take it for current after an edit within the same second
+        Path(importlib.util.cache_from_source(str(path))).unlink(missing_ok=True)
+    while edited and _IMPORTED:
+        del sys.modules[_IMPORTED.popitem()[0]]
+
+
+def is_users(module: str | None) -> bool:
+    """Whether a module is the user's own, and not Python's, gridnav's or an installed library's."""
+    package = (module or "").partition(".")[0]
+    if package in OUR_PACKAGES or package in sys.builtin_module_names:
+        return False
+    file = getattr(sys.modules.get(module or ""), "__file__", None)
+    if not file:  # as in a notebook
+        return package not in sys.stdlib_module_names
+    installed = {"site-packages", "dist-packages"} & set(Path(file).parts)
+    return not (installed or file.startswith(sysconfig.get_path("stdlib")))
 
 
 def source_digest(module: str) -> str | None:
@@ -100,7 +137,7 @@ def _imported(tree: ast.Module, path: Path, root: Path) -> Iterator[Path]:
         else:
             continue
         for parts in (name.split(".") for name in names):
-            if base == root and parts[0] in _OUR_PACKAGES:
+            if base == root and parts[0] in OUR_PACKAGES:
                 continue
             for depth in range(1, len(parts) + 1):
                 place = base.joinpath(*parts[:depth])

@@ -1,6 +1,7 @@
 """The agents `hf:`, `openai:`, the shipped ones and a user's. None loads a model until it plays."""
 
 from collections.abc import Callable, Mapping
+from pathlib import PurePosixPath
 from typing import Any, Self
 
 from pydantic import Field, JsonValue, model_validator
@@ -44,7 +45,7 @@ class _Function(FormOptions, FunctionOptions):
 def hf(spec: gridnav.AgentSpec) -> gridnav.Policy:
     """A transformers model in this process: a name on the Hub, or a model's or adapter's folder."""
     _check(spec, example="hf:HuggingFaceTB/SmolLM2-135M-Instruct")
-    return _local(spec.target, spec.options, name=f"hf:{spec.target}")
+    return _local(spec.target, spec.options, name=f"hf:{PurePosixPath(spec.target)}")
 
 
 def _local(

@@ -8,7 +8,7 @@ from collections.abc import Generator, Sequence
 from typing import Any
 
 import gridnav
-from llm_adapter import images, user_code
+from llm_adapter import images, legacy, user_code
 from llm_adapter.agent_parts import Parts
 from llm_adapter.backends.backend import Backend, Message, Reply, Request
 from llm_adapter.forecast import forecast
@@ -41,14 +41,11 @@ class LanguagePolicy(gridnav.Policy):
         self.batch_size, self.concurrency = backend.batch_size, backend.concurrency
         self.lacks_price = options.input_price is None
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        if "_parts" not in state:  # from an RLlib checkpoint of format 1
-            LanguagePolicy.__init__(self, state["backend"], state["options"])
+    __setstate__ = legacy.restore_policy
 
     def check(self, setting: gridnav.Setting) -> None:
         form = "image" if self._parts.image else "text_form"
-        if self.text_form and "tensor" not in setting.encodings:
+        if self.text_form and setting.game != "maze":
             raise gridnav.GridnavError(f"{form} shows a maze, and {setting.game} has none")
         if self.text_form and not self._strategy._shows_observation(setting):
             raise gridnav.GridnavError(
@@ -83,6 +80,7 @@ class LanguagePolicy(gridnav.Policy):
             parts["source"] += f" {backend['source']}"
         if own:
             parts["strategy_options"] = self.options.model_dump(mode="json", include=own)
+        elsewhere |= {name for name in ("notes", "compact") if not getattr(self.options, name)}
         return {
             **backend,
             **self.options.model_dump(exclude=elsewhere, exclude_none=True),
@@ -90,8 +88,15 @@ class LanguagePolicy(gridnav.Policy):
             "prompts": hashlib.sha256(wording.encode()).hexdigest()[:16],
         }
 
+    def identity(self) -> gridnav.Identity:
+        parts, code = self._parts, self.backend._own_code()
+        code |= {"strategy": parts.strategy} | (
+            {"text_form": parts.text_form} if parts.text_form else {}
+        )
+        return gridnav.Identity.of(self.describe(), code, vouched=self.backend._describes_itself)
+
     def software_versions(self) -> dict[str, str]:
-        return {"reply_rules": str(RULES_VERSION)}
+        return {"reply_rules": str(RULES_VERSION), **self.backend._rules()}
 
     def waiting_note(self) -> str:
         return self.backend.status()
@@ -243,6 +248,7 @@ class LanguagePolicy(gridnav.Policy):
             # A prompt that was refused as too long was never read, so it cost nothing.
             unmetered_calls=int(unmetered and reply.ending != "overflow"),
             truncated_prompts=int(reply.prompt_truncated),
+            answered_by=tuple(f"{key}={value}" for key, value in reply.answered_by.items()),
         ).priced(vars(self.options))
 
     def _estimate(self, request: Request, reply: Reply) -> gridnav.Usage:

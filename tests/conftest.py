@@ -14,6 +14,7 @@ SLOW_FILES = """
     baselines cli/test_play.py evaluation/test_faults.py report/test_page.py
     experiments/test_identity.py experiments/test_journal.py experiments/test_notebook.py
     experiments/test_results.py experiments/test_spending.py experiments/test_ladder.py
+    experiments/test_plans.py experiments/test_half_depth.py experiments/test_one_folder.py
     experiments/test_incomplete.py llm_adapter/test_architectures.py llm_adapter/test_finetune.py
     llm_adapter/test_finetune_support.py llm_adapter/test_images.py llm_adapter/test_local.py
     llm_adapter/test_llama_server.py llm_adapter/test_maze_lm.py llm_adapter/test_own_parts.py

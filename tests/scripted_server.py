@@ -53,15 +53,17 @@ def tool_call(name, arguments="{}", id="call"):
 class ScriptedServer(ThreadingHTTPServer):
     """Use in a `with` block. `respond` turns a request's body into text, a message or a Response.
 
-    Every fifth request gets the next of `faults` in turn, if there are any.
+    Every fifth request gets the next of `faults` in turn, if there are any. `models` is the
+    list that it gives when it is asked what it serves.
     """
 
     request_queue_size = 256
 
-    def __init__(self, respond, *, delay=0.0, faults=()):
+    def __init__(self, respond, *, delay=0.0, faults=(), models=None):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.respond, self.delay, self.faults = respond, delay, faults
+        self.models = models
         self.requests, self.keys = [], []
         self.lock = threading.Lock()
 
@@ -86,6 +88,10 @@ class ScriptedServer(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
+
+    def do_GET(self):
+        models = self.server.models
+        self._send(Response(200, {"data": models}) if models else error(404, "no such path"))
 
     def do_POST(self):
         server = self.server
@@ -112,6 +118,9 @@ class _Handler(BaseHTTPRequestHandler):
             while True:  # until the client hangs up
                 self.wfile.write(b" ")
                 time.sleep(response.trickle)
+        self._send(response)
+
+    def _send(self, response):
         text = response.body if isinstance(response.body, str) else json.dumps(response.body)
         headers = {"Content-Type": "application/json", "Content-Length": len(text.encode())}
         self.send_response(response.status)

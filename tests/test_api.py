@@ -16,8 +16,7 @@ import gridnav_baselines
 import llm_adapter
 from gridnav.envs.keywords import TaskKeywords, TeamEnvKeywords, TextStyleKeywords
 from gridnav.envs.options import REWARDS, EnvOptions
-from gridnav.evaluation.experiment_config import Comparison
-from gridnav.experiments.keywords import CompareKeywords, LadderKeywords
+from gridnav.experiments.options import CompareKeywords
 from gridnav.maze.suites import Recipe
 
 PACKAGES = {"gridnav": gridnav, "gridnav_baselines": gridnav_baselines, "llm_adapter": llm_adapter}
@@ -47,9 +46,6 @@ def test_the_typed_keywords_are_the_real_options():
     assert keys(TextStyleKeywords) == {one.name for one in dataclasses.fields(gridnav.TextStyle)}
     named = set(inspect.signature(gridnav.MazeParallelEnv).parameters) - {"options"}
     assert keys(TeamEnvKeywords) == keys(gridnav.EnvKeywords) | named
-    of_a_call = {"config", "out", "dry_run", "quiet", "ray_address", "command"}
-    of_a_config = set(Comparison.model_fields) - {"agents"}
-    assert keys(CompareKeywords) | keys(LadderKeywords) == of_a_call | of_a_config
 
 
 def test_the_typed_keywords_offer_the_real_values():

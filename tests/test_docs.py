@@ -12,8 +12,8 @@ import pytest
 from click.testing import CliRunner
 
 from gridnav.cli import main
-from gridnav.evaluation.experiment_config import Comparison
-from gridnav.evaluation.sweeps import entrants_of
+from gridnav.experiments.agents import line_up
+from gridnav.experiments.options import Config
 
 DOCS = Path(__file__).parents[1] / "docs"
 RUNNABLE = [
@@ -82,7 +82,7 @@ def test_a_pages_examples(page, working_folder, capsys):
                 assert program == "gridnav"
                 run_gridnav(arguments if "generate" in arguments else [*arguments, "--episodes=5"])
         elif language == "toml":
-            assert [entrants_of(one) for one in Comparison.parse(tomllib.loads(source)).agents]
+            assert line_up({"agents": Config.parse(tomllib.loads(source)).agents})
         printed = capsys.readouterr().out
 
 

@@ -144,3 +144,17 @@ def test_stable_baselines3(run):
     assert [(row["agent"], row["episodes"]) for row in rows] == [
         (agent, 50) for agent in ("sb3-ppo", "greedy", "astar")
     ]
+
+
+def test_the_reasoning_study_finds_the_true_depths(monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["reasoning_study.py"])
+    monkeypatch.setattr("gridnav.report.write.plots", lambda findings: [])  # they take seconds
+    true_depths = runpy.run_path("reasoning_study.py", run_name="__main__")["TRUE_DEPTHS"]
+    results = gridnav.Results.load("runs/reasoning")
+    for row in results.rows():
+        assert (
+            row["half_depth_low"] <= true_depths[row["reasoning_effort"]] <= row["half_depth_high"]
+        )
+        assert row["reasoning_tokens"] > 0
+    assert (results.differences("half_depth")["corrected_p"] < 0.05).all()
+    assert Path("runs/reasoning/by-tokens.pdf").read_bytes().startswith(b"%PDF")

@@ -1,5 +1,6 @@
 """Any gridnav policy, an LLM too, as an RLlib module that is never trained."""
 
+import functools
 import hashlib
 from collections import OrderedDict
 from typing import Any
@@ -26,7 +27,8 @@ def policy_module(
     tensor observation, and makes any text from that.
 
     Args:
-        policy: A `gridnav.Policy` or an agent spec.
+        policy: An agent spec, which a checkpoint stores as text, so any file that it names must be
+            there on every worker. A `gridnav.Policy` works too, and is pickled.
         env_config: The same `env_config` that RLlib's env has.
         seed: The seed of the policy's random choices.
 
@@ -41,7 +43,8 @@ def policy_module(
         >>> teammate = gridnav_baselines.policy_module("astar", {"num_agents": 2})
         >>> spec = MultiRLModuleSpec(rl_module_specs={"teammate": teammate})
     """
-    policy = gridnav.make_policy(policy) if isinstance(policy, str) else policy
+    if isinstance(policy, str):
+        gridnav.make_policy(policy).close()  # so that a wrong spec is refused here
     model = {"policy": policy, "env": dict(env_config or {}), "seed": seed, "max_seq_len": 1}
     return RLModuleSpec(FixedModule, model_config=model)
 
@@ -63,6 +66,11 @@ class FixedModule(TorchRLModule):
         else:
             self._setting = gymnasium.make("gridnav/Maze-v0", **options).get_wrapper_attr("setting")
 
+    @functools.cached_property
+    def _policy(self) -> gridnav.Policy:
+        given: gridnav.Policy | str = self.model_config["policy"]
+        return gridnav.make_policy(given) if isinstance(given, str) else given
+
     def get_initial_state(self) -> dict[str, Any]:
         return {"player": np.zeros(1, np.int64)}
 
@@ -79,7 +87,7 @@ class FixedModule(TorchRLModule):
         self._started += 1
         digest = hashlib.sha256(f"{self.model_config['seed']} {self._started}".encode()).digest()
         self._players[self._started] = gridnav.Player(
-            self.model_config["policy"], self._setting, seed=int.from_bytes(digest[:4]) >> 1
+            self._policy, self._setting, seed=int.from_bytes(digest[:4]) >> 1
         )
         if len(self._players) > _PLAYERS_KEPT:
             self._players.popitem(last=False)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
+from gridnav.agents.identity import TRANSPORT, Identity
 from gridnav.agents.usage import Forecast, Journal
 from gridnav.agents.usage import Usage as Usage
 from gridnav.envs.options import Encoding, Setting
@@ -15,9 +16,6 @@ from gridnav.errors import GridnavError, PolicyError, ServiceError, describe_cra
 
 Kind = Literal["choice", "unusable", "cut_off", "illegal", "give_up"]
 Message = dict[str, Any]
-
-# Options that change no episode's result, so that a run may be resumed with others.
-TRANSPORT = ("concurrency", "batch_size", "timeout", "max_retries", "api_key_env")
 
 _Result = TypeVar("_Result")
 _WITHOUT_A_CHOICE = get_args(Kind)[1:]
@@ -100,6 +98,13 @@ class Turn(NamedTuple):
     feedback: str = ""
 
 
+class Origin(NamedTuple):
+    """The factory that a `py:` spec named, if it named one, and what a run stores of the spec."""
+
+    factory: object
+    stored: dict[str, str]
+
+
 class Policy(ABC):
     """The base class of every agent: search, reinforcement learning or language model.
 
@@ -133,7 +138,7 @@ class Policy(ABC):
     """Whether its tokens have no known price. If so, it cannot play under a cap on cost."""
     needs_gpu = False
     """Whether a cluster should give it a GPU. It is read after `load`."""
-    _origin: dict[str, str] | None = None  # the factory that made it, if a `py:` spec named one
+    _made_by: "Origin | None" = None
 
     def check(self, setting: Setting) -> None:
         """Refuse a task that the policy cannot play. By default this checks the encoding.
@@ -173,13 +178,28 @@ class Policy(ABC):
 
         The description is stored, so it must hold no secret. A run resumes only if it is unchanged.
         Some keys have a fixed meaning. `input_price`, `cached_input_price` and `output_price` give
-        the cost, and may change. `base_url` is compared by its host and path. `trained_on_test`
-        marks the agent in every table.
+        the cost, and may change. `base_url` is compared by its host and path. `serves` is what that
+        server says that it serves. `trained_on_test` marks the agent in every table.
 
         Returns:
             A dict of JSON values.
         """
         return {"policy": type(self).__name__}
+
+    def identity(self) -> Identity:
+        """Say what tells this agent from any other. It is called after `load`.
+
+        By default this is `describe()` and the code of the policy's class. If the class has no
+        `describe` of its own, the values of its attributes count too. Override this if the policy
+        runs code that it is given.
+
+        Returns:
+            The identity. A run resumes only if it is unchanged.
+        """
+        if type(self).describe is not Policy.describe:
+            return Identity.of(self.describe(), {type(self).__name__: type(self)}, vouched=True)
+        state = {key: one for key, one in vars(self).items() if key not in (*TRANSPORT, "_made_by")}
+        return Identity.of(self.describe(), {type(self).__name__: (type(self), state)})
 
     def software_versions(self) -> dict[str, str]:
         """Name more software versions to store with a run. A run still resumes if they change.
@@ -277,6 +297,9 @@ class _FunctionPolicy(Policy):
     def describe(self) -> dict[str, Any]:
         return {"policy": getattr(self.function, "__qualname__", type(self.function).__name__)}
 
+    def identity(self) -> Identity:
+        return Identity.of(self.describe(), {"function": self.function})
+
     def act(self, turns: Sequence[Turn]) -> list[Decision]:
         return [_as_decision(self.function(turn.observation), turn.choices) for turn in turns]
 
@@ -345,6 +368,8 @@ def _is_usage(usage: object) -> bool:
         *(usage.reasoning_tokens or 0, usage.unmetered_calls, usage.truncated_prompts),
     )
     amounts = *counts, usage.latency, usage.cost or 0
+    if not all(isinstance(said, str) for said in usage.answered_by):
+        return False
     return all(isinstance(count, int) for count in counts) and all(
         isinstance(amount, int | float) and 0 <= amount < math.inf for amount in amounts
     )

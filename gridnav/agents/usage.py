@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
+
 PRICES = ("input_price", "cached_input_price", "output_price")
 
 
@@ -22,6 +24,8 @@ class Usage:
         reasoning_tokens: How many of the output tokens were reasoning, or None if no call said.
         unmetered_calls: How many calls reported no token counts.
         truncated_prompts: How many prompts the server cut short.
+        answered_by: What the server said of itself in its replies, such as `model=NAME`,
+            `provider=NAME` or `fingerprint=TEXT`. Each different statement is there once.
 
     Examples:
         >>> usage = gridnav.Usage(calls=1, input_tokens=500_000)
@@ -38,13 +42,20 @@ class Usage:
     reasoning_tokens: int | None = None
     unmetered_calls: int = 0
     truncated_prompts: int = 0
+    answered_by: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if isinstance(value, np.number):
+                object.__setattr__(self, name, value.item())
 
     def __add__(self, other: "Usage") -> "Usage":
-        theirs = vars(other)
         sums: dict[str, Any] = {
-            name: theirs[name] if ours is None else ours + (theirs[name] or 0)
+            name: getattr(other, name) if ours is None else ours + (getattr(other, name) or 0)
             for name, ours in vars(self).items()
+            if name != "answered_by"
         }
+        sums["answered_by"] = tuple(dict.fromkeys((*self.answered_by, *other.answered_by)))
         return Usage(**sums)
 
     @property

@@ -6,7 +6,8 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from gridnav.agents.policy import TRANSPORT, Policy
+from gridnav.agents.identity import TRANSPORT
+from gridnav.agents.policy import Origin, Policy
 from gridnav.agents.usage import PRICES
 from gridnav.errors import GridnavError
 from gridnav.user_code import import_object, source_digest, split_target
@@ -29,13 +30,14 @@ def import_policy(target: str, options: Mapping[str, Any]) -> Policy:
             "wrap a plain function with gridnav.Policy.from_function"
         )
     given = lasting_options(options)
-    policy._origin = {
+    stored = {
         "factory": f"{module}:{name}",
         "options": _digest(given),  # as they were spelled, which is all that format 1 knew
         "arguments": _digest(_arguments(factory, given)),
     }
     if source := source_digest(module):
-        policy._origin["source"] = source
+        stored["source"] = source
+    policy._made_by = Origin(None if ready else factory, stored)
     return policy
 
 

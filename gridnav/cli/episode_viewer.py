@@ -12,17 +12,18 @@ import numpy as np
 
 from gridnav.agents.policy import Decision, Message
 from gridnav.cli.gif import GifRecorder
-from gridnav.cli.interactive import maze_tasks, verdict
+from gridnav.cli.interactive import live_options, verdict
 from gridnav.cli.output import prepare
 from gridnav.cli.screen import FOOTPRINT, UNSEEN, Frame, Glyph, Screen
 from gridnav.envs.text import tile_codes
 from gridnav.errors import GridnavError
 from gridnav.evaluation.budget import Budget
 from gridnav.evaluation.evaluate import evaluate
-from gridnav.evaluation.experiment_config import Entrant
 from gridnav.evaluation.maze_task import MazeEpisode, MazeTask
 from gridnav.evaluation.rollout import Rollout
-from gridnav.experiments.config_loading import check_fit, line_up, read_comparison
+from gridnav.experiments.agents import Agent, line_up
+from gridnav.experiments.session import budget_of
+from gridnav.experiments.tasks import maze_tasks
 from gridnav.maze.kernel import Array
 from gridnav.maze.maze import to_tile
 from gridnav.maze.moves import Position
@@ -41,27 +42,27 @@ def run_watch(config: str | None, flags: dict[str, Any], *, delay: float, gif: P
     """Show each agent on each task. Exits with 1 if an outage left an episode unfinished."""
     if math.isnan(delay):
         raise GridnavError("--delay is a number of seconds")
-    defaults = {"agents": "bfs", "tiers": "hard"}
     # A config's episodes are meant for a table, and are too many to sit through.
     episodes = 1 if flags["episodes"] is None else flags["episodes"]
-    comparison = read_comparison(config, flags | {"episodes": episodes}, defaults=defaults)
-    entrants, comparison = line_up(comparison)
-    tasks = maze_tasks(comparison)
-    target = gif and prepare(gif, inputs=[config, *comparison.mazes])
-    budget = comparison.budget()
-    for entrant in entrants:
-        check_fit(entrant, tasks, budget)
+    settings = live_options(
+        "watch", config, flags | {"episodes": episodes}, agents="bfs", tiers="hard"
+    )
+    agents, budget = line_up(settings), budget_of(settings)
+    tasks = maze_tasks(settings)
+    target = gif and prepare(gif, inputs=[config, *settings.get("mazes", ())])
+    for agent in agents:
+        agent.check_fit(tasks, budget)
 
     recorder, unfinished = GifRecorder() if gif else None, 0
     with Screen() as screen:
         try:
-            for entrant in entrants:
+            for agent in agents:
                 with contextlib.ExitStack() as stack:
-                    for policy in entrant.policies:
+                    for policy in agent.policies:
                         stack.callback(policy.close)
                     for task in tasks:
-                        viewer = _Viewer(entrant.name, task, screen, delay, recorder)
-                        unfinished += _watch(entrant, task, viewer, screen, budget)
+                        viewer = _Viewer(agent.name, task, screen, delay, recorder)
+                        unfinished += _watch(agent, task, viewer, screen, budget)
         finally:
             if target and recorder and recorder.episodes:
                 screen.keep()
@@ -71,16 +72,14 @@ def run_watch(config: str | None, flags: dict[str, Any], *, delay: float, gif: P
         sys.exit(1)
 
 
-def _watch(
-    entrant: Entrant, task: MazeTask, viewer: "_Viewer", screen: Screen, budget: Budget
-) -> int:
+def _watch(agent: Agent, task: MazeTask, viewer: "_Viewer", screen: Screen, budget: Budget) -> int:
     """Play one task, and return how many of its episodes are unfinished."""
     if task.notice:
         screen.say(task.notice)
     run = evaluate(
-        entrant.policies,
+        agent.policies,
         task,
-        episodes=entrant.episodes,
+        episodes=agent.episodes,
         concurrency=1,
         budget=budget,
         on_turn=viewer.see,

@@ -32,6 +32,12 @@ from gridnav.terminal import printable
     default=None,
     help="Also measure how far ahead each agent searches on hard mazes, as `gridnav probe` does.",
 )
+@flags.twins
+@click.option(
+    "--brief/--no-brief",
+    default=None,
+    help="Print only one table, with the success rate and the half depths.",
+)
 @flags.spending_and_output
 def compare(**given: Any) -> None:
     """Evaluate agents on the same unseen mazes.
@@ -58,15 +64,7 @@ def compare(**given: Any) -> None:
 
 @click.command()
 @flags.flags(flags.config, flags.agent, flags.tier)
-@click.option(
-    "--depth",
-    "depths",
-    type=int,
-    multiple=True,
-    help="How many tiles away the moved wall is: an odd number, 3 or more. Repeat the flag for "
-    "several.  [default: those of 3, 7, 15, 31, 63 that fit the size]",
-)
-@click.option("--pairs", type=int, help="How many pairs of twins for each depth.  [default: 50]")
+@flags.twins
 @flags.flags(flags.generator, flags.repeats, flags.seed, flags.split, flags.moves)
 @click.option(
     "--view", hidden=True, callback=lambda _, __, view: _refuse_local(view), expose_value=False
@@ -75,17 +73,18 @@ def compare(**given: Any) -> None:
 def probe(**given: Any) -> None:
     """Measure how far ahead each agent searches.
 
-    Agents play twins: two mazes that differ by one moved wall and need different first moves. Only
-    an agent that has searched as far as that wall gets both moves right. The depth is the distance
-    to that wall. An agent's horizon is the greatest depth up to which it gets at least half of the
-    pairs right.
+    Agents play twins: two mazes that need different first moves. In wall twins one wall has moved,
+    and in goal twins only the goal. The depth is the distance to that wall or goal, and only an
+    agent that has searched so far gets both moves right. An agent's half depth is the depth at
+    which it gets half of the pairs right.
 
     Each maze takes one decision. The default tier is hard. CONFIG is a TOML file or the name of a
     preset, and flags replace what it sets.
 
     \b
-    Example:
+    Examples:
       gridnav probe --agent astar --agent lookahead,depth=7 --agent greedy
+      gridnav probe --agent lookahead,depth=20 --kind wall --kind goal --climb
     """
     _run("probe", **given)
 
@@ -102,7 +101,8 @@ def probe(**given: Any) -> None:
 @click.option(
     "--max-size", type=int, help="The largest size to play, in cells a side.  [default: 128]"
 )
-@flags.flags(flags.generator, flags.seed, flags.split, flags.placement, flags.view, flags.moves)
+@flags.flags(flags.generator, flags.repeats, flags.seed, flags.split, flags.placement)
+@flags.flags(flags.view, flags.moves)
 @flags.spending_and_output
 def ladder(**given: Any) -> None:
     """Find the size of maze at which each agent fails.
@@ -123,9 +123,7 @@ def ladder(**given: Any) -> None:
 
 def _refuse_local(view: str | None) -> None:
     if view and view.lower() != "full":
-        raise gridnav.GridnavError(
-            "twins need the full view, since the moved wall must be in sight"
-        )
+        raise gridnav.GridnavError("twins need the full view, since what differs must be in sight")
 
 
 def _run(experiment: str, *, as_json: bool, **given: Any) -> None:

@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 import click
 
-from gridnav.maze.keywords import Placement, Split
+from gridnav.maze.keywords import Placement, Split, TwinKind
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -94,6 +94,35 @@ repeats = click.option(
     "--repeats", type=int, help="Play each maze this many times, and report pass@k.  [default: 1]"
 )
 
+twins = flags(
+    click.option(
+        "--kind",
+        type=_choice(*get_args(TwinKind)),
+        multiple=True,
+        help="What differs between twins: a wall, or the goal. Repeat the flag for both.  "
+        "[default: wall]",
+    ),
+    click.option(
+        "--depth",
+        "depths",
+        type=int,
+        multiple=True,
+        help="How many tiles away the difference is: an odd number for a wall, and an even one for "
+        "a goal. Repeat the flag for several.  [default: the standard depths that fit the size]",
+    ),
+    click.option(
+        "--climb/--no-climb",
+        default=None,
+        help="Double the depth, on growing mazes, until the agent fails twice in a row.",
+    ),
+    click.option("--max-depth", type=int, help="Where a climb ends at the latest.  [default: 256]"),
+    click.option(
+        "--pairs", type=int, help="How many pairs of twins for each depth.  [default: 50]"
+    ),
+    click.option(
+        "--forks", type=int, help="Keep only twins whose corridors have this many forks or more."
+    ),
+)
 live = flags(
     *(config, tier, mazes, generator),
     click.option("--episodes", type=int, help="How many episodes for each tier or file."),
@@ -127,6 +156,11 @@ spending_and_output = flags(
         type=Path,
         metavar="DIR",
         help="Store the episodes and a report in this folder. Run the command again to resume.",
+    ),
+    click.option(
+        "--allow-edits",
+        is_flag=True,
+        help="Resume although your code has changed. The results then say so.",
     ),
     click.option("--json", "as_json", is_flag=True, help="Print JSON rows instead of tables."),
 )

@@ -8,19 +8,20 @@ from typing import Any
 import pydantic
 
 from gridnav.cli.human_policy import HumanPolicy, Quit
-from gridnav.cli.interactive import maze_tasks, verdict
+from gridnav.cli.interactive import live_options, verdict
 from gridnav.cli.keyboard import keyboard
 from gridnav.cli.screen import Screen
 from gridnav.errors import GridnavError
 from gridnav.evaluation.evaluate import evaluate
-from gridnav.evaluation.experiment_config import folder_name
 from gridnav.evaluation.maze_task import MazeTask
-from gridnav.evaluation.records import Record
+from gridnav.evaluation.provenance import new_header
 from gridnav.evaluation.rollout import Rollout
-from gridnav.evaluation.store import check_resumable
-from gridnav.experiments.config_loading import read_comparison
+from gridnav.experiments.agents import folder_name
+from gridnav.experiments.tasks import maze_tasks
 from gridnav.files import write_atomically, writing
 from gridnav.maze.moves import MOVES
+from gridnav.storage.records import Record
+from gridnav.storage.store import check_resumable
 
 _EPISODES = 5
 _PAUSED = "paused.json"
@@ -44,16 +45,16 @@ def run_play(config: str | None, flags: dict[str, Any], *, name: str, out: Path 
     """Let the person play each task in turn, until the last ends or they quit."""
     if not name.strip():
         raise GridnavError("--name is your row in the table, and can't be empty")
-    comparison = read_comparison(config, flags, defaults={})
-    if comparison.episodes is None and (comparison.tiers or not comparison.mazes):
-        comparison = comparison.model_copy(update={"episodes": _EPISODES})
-    tasks = maze_tasks(comparison)
+    settings = live_options("play", config, flags)
+    if settings.get("tiers") or not settings.get("mazes"):
+        settings.setdefault("episodes", _EPISODES)
+    tasks = maze_tasks(settings)
     folders = [out and out / folder_name(name) / folder_name(task.storage_name()) for task in tasks]
     for task, folder in zip(tasks, folders, strict=True):
         if (seats := task.setting.num_agents) > 1:
             raise GridnavError(f"a person plays alone, and {task.tier} seats {seats} agents")
         if folder:
-            check_resumable(folder, {"task": task.describe()})
+            check_resumable(folder, new_header(task, agent=name, episodes=len(task)))
 
     with Screen() as screen, keyboard() as keys:
         person = HumanPolicy(screen, keys)

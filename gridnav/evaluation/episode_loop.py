@@ -13,10 +13,10 @@ from typing import Any, TypeVar
 from gridnav.agents.policy import Policy, conclude, decide, guarded
 from gridnav.errors import ServiceError
 from gridnav.evaluation.budget import Budget, Pacer
-from gridnav.evaluation.journal import SeatJournal
 from gridnav.evaluation.rollout import Played, Rollout, unplayed
 from gridnav.evaluation.task import Task
 from gridnav.limits import MAX_TURNS
+from gridnav.storage.journal import SeatJournal
 
 _Result = TypeVar("_Result")
 _POSITIONS_AT_ONCE = 2**20  # in one batch, since a network's memory grows with the mazes' area

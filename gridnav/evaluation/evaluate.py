@@ -1,7 +1,6 @@
 """`evaluate`: the one way in which an agent is scored."""
 
 import contextlib
-import dataclasses
 import functools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from numbers import Integral
@@ -11,16 +10,16 @@ from typing import Any
 from gridnav.agents.policy import Policy, guarded
 from gridnav.agents.specs import make_policy
 from gridnav.errors import GridnavError, PolicyError, ServiceError
-from gridnav.evaluation import store
 from gridnav.evaluation.budget import Budget
 from gridnav.evaluation.episode_loop import Runner
-from gridnav.evaluation.games import game_of
-from gridnav.evaluation.provenance import describe_policy, software_versions
-from gridnav.evaluation.records import TASK_METRICS, Header, Record, Transcript
+from gridnav.evaluation.provenance import follow_play, identify, new_header, software_versions
 from gridnav.evaluation.rollout import Played, Rollout, unplayed
-from gridnav.evaluation.run import Run
-from gridnav.evaluation.task import Metric, Task
+from gridnav.evaluation.task import Task
 from gridnav.limits import MAX_CONCURRENCY
+from gridnav.storage import store
+from gridnav.storage.readers import reader_of
+from gridnav.storage.records import Header, Record, Transcript
+from gridnav.storage.run import Run
 
 # Calls a function on each item, anywhere and in any order, and yields the results. The function's
 # `needs_gpu` says whether each call should have a GPU.
@@ -43,6 +42,7 @@ def evaluate(
     executor: Executor | None = None,
     on_episode: Callable[[Record], None] | None = None,
     on_turn: Callable[[Rollout], None] | None = None,
+    allow_edits: bool = False,
 ) -> Run:
     """Play one agent, or one team, on one task, and return the episodes with their metrics.
 
@@ -65,6 +65,8 @@ def evaluate(
         executor: Plays the episodes elsewhere, as `gridnav_baselines.ray_executor` does.
         on_episode: Called with each episode's record. Stored episodes come first.
         on_turn: Called with the episode in play, before its first turn and after each turn.
+        allow_edits: Resume although your code has changed. The results then say which episodes
+            were played before the edit.
 
     Returns:
         The run. It is not `complete` if an outage or the budget left episodes unfinished.
@@ -84,31 +86,34 @@ def evaluate(
         policies = seat([_as_policy(one, stack) for one in given], task)
         _check_options(policies, episodes, concurrency, budget, executor)
         outage = load(policies)
-        described = [
-            {"policy": type(one).__name__} if outage else describe_policy(one, task)
-            for one in policies
+        agents = [] if outage else [identify(one, task) for one in policies]
+        own_names = [agent.description["policy"] for agent in agents] or [
+            type(one).__name__ for one in policies
         ]
         specs = [
-            one if isinstance(one, str) else str(about["policy"])
-            for one, about in zip(given, described, strict=False)
+            one if isinstance(one, str) else str(own)
+            for one, own in zip(given, own_names, strict=False)
         ]
-        header = Header(
+        header = new_header(
+            task,
             agent=name or " + ".join(specs),
             group=group,
-            tier=task.tier,
             episodes=min(len(task), episodes or len(task)),
-            task=task.describe(),
-            policies=described,
+            policies=[agent._stored() for agent in agents],
             seats=list(seat_names or specs) * (len(policies) // len(given)),
             versions=[software_versions(policies)],
             command=command,
-            labels={**(labels or {}), **_metric_labels(task)},
+            labels={"named": name is not None, **(labels or {})},
         )
         if outage:  # a policy that never loaded can't say what it is, so nothing is stored
             return Run(header, [unplayed(index, outage)[0] for index in range(header.episodes)])
 
         folder = None if out is None else Path(out)
-        writer = stack.enter_context(store.open_run(folder, header)) if folder else None
+        writer = None
+        if folder:
+            opened = store.open_run(folder, header, agents, allow_edits=allow_edits)
+            writer = stack.enter_context(opened)
+        stack.callback(follow_play, policies, agents, task, header)
         results = _Results(header, writer, on_episode)
         if executor:
             play = functools.partial(
@@ -143,7 +148,7 @@ class _Results:
         on_episode: Callable[[Record], None] | None,
     ) -> None:
         self._count, self._writer, self._on_episode = header.episodes, writer, on_episode
-        self._game = game_of(header)
+        self._reader = reader_of(header)
         self._records: dict[int, Record] = {}
         self.transcripts: dict[int, Transcript] = {}  # of a run that has no folder
         for record in writer.records.values() if writer else ():
@@ -159,7 +164,7 @@ class _Results:
     def keep(self, played: Played) -> None:
         record, transcript = played
         if record.error is None:
-            self._game.check(record)
+            self._reader.check(record)
         if self._writer:
             self._writer.append(record, transcript)
         elif transcript:
@@ -170,16 +175,6 @@ class _Results:
         self._records[record.index] = record
         if self._on_episode:
             self._on_episode(record)
-
-
-def _metric_labels(task: Task) -> dict[str, Any]:
-    """The task's reported metrics as a header's labels. A task with none adds no label."""
-    metrics = task.reported_metrics
-    if not isinstance(metrics, Sequence) or not all(isinstance(one, Metric) for one in metrics):
-        raise GridnavError(
-            f"a task's reported_metrics is a list of gridnav.Metric objects, not {metrics!r:.80}"
-        )
-    return {TASK_METRICS: [dataclasses.asdict(one) for one in metrics]} if metrics else {}
 
 
 def _as_policy(given: Any, stack: contextlib.ExitStack) -> Any:

@@ -17,11 +17,11 @@ from gridnav.envs.options import EnvOptions, Setting
 from gridnav.envs.structured_observation import StructuredObserver
 from gridnav.envs.tensor import TEAM_CHANNELS
 from gridnav.envs.world import World, check_size
-from gridnav.errors import GridnavError
 from gridnav.evaluation.task import Episode, Task
 from gridnav.maze.maze import Maze
 from gridnav.maze.rng import check_seed
 from gridnav.maze.suites import Recipe, check_count, suite, tier_name
+from gridnav.user_code import import_object
 
 DEFAULT_EPISODES = 200
 _PLAY = {"num_agents", "max_turns", "moves", "view", "view_radius", "collisions"}
@@ -100,6 +100,10 @@ class MazeTask(Task):
         generator = self._description.get("generator", "backtracker")
         return self.tier if generator == "backtracker" else f"{self.tier}-{generator}"
 
+    def _own_code(self) -> dict[str, object]:
+        names = self._description.get("generator_source", ())
+        return {name: import_object(name.removeprefix("py:")) for name in names}
+
     def wording(self, policy: Policy) -> str:
         """Return the rules and the feedback as a policy would read them.
 
@@ -133,16 +137,6 @@ def describe_maze(maze: Maze) -> dict[str, Any]:
 @functools.lru_cache(maxsize=1)  # a scenario file has thousands of episodes on one large map
 def _rows(tiles: bytes, width: int) -> list[str]:
     return [tiles[first : first + width].decode() for first in range(0, len(tiles), width)]
-
-
-def recorded_maze(description: Mapping[str, Any]) -> Maze:
-    """The maze that a record describes."""
-    rows = description["walls"]
-    tiles = np.frombuffer("".join(rows).encode(), np.uint8)
-    if not rows or len(tiles) != len(rows) * len(rows[0]):
-        raise GridnavError("a stored maze is damaged: its rows differ in length")
-    walls = tiles.reshape(len(rows), -1) == ord("#")
-    return Maze(walls, description["starts"], description["goals"])
 
 
 def _digest(mazes: Sequence[Maze]) -> str:

@@ -1,35 +1,67 @@
-"""What a run's header says of its policies, and of the software that played them."""
+"""What a run's header says of its task, its agents, and of the software that played them."""
 
 import contextlib
 import dataclasses
 import functools
 import hashlib
 import importlib.metadata
-import json
 import platform
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from gridnav.agents.identity import Identity
 from gridnav.agents.policy import Policy, guarded
-from gridnav.errors import PolicyError
+from gridnav.errors import GridnavError, PolicyError
 from gridnav.evaluation.task import Task
+from gridnav.storage.metric import Metric
+from gridnav.storage.records import TASK_METRICS, Header
 
 _LIBRARIES = ("gridnav", "gymnasium", "numpy", "numba", "torch", "ray", "transformers", "openai")
 
 
-def describe_policy(policy: Policy, task: Task) -> dict[str, Any]:
-    """All that affects a loaded policy's play on a task, as JSON."""
-    own = guarded(policy.describe)
-    try:
-        about = {"policy": type(policy).__name__, **json.loads(json.dumps(own, allow_nan=False))}
-    except (TypeError, ValueError) as error:
-        raise PolicyError(f"the policy's describe() must give a dict of JSON: {error}") from None
-    if policy._origin:
-        about["origin"] = policy._origin
+def new_header(task: Task, *, labels: Mapping[str, Any] = {}, **fields: Any) -> Header:
+    """The header of a run on the task, with the metrics that the task reports among its labels."""
+    metrics = task.reported_metrics
+    if not isinstance(metrics, Sequence) or not all(isinstance(one, Metric) for one in metrics):
+        raise GridnavError(
+            f"a task's reported_metrics is a list of gridnav.Metric objects, not {metrics!r:.80}"
+        )
+    reported = {TASK_METRICS: list(map(dataclasses.asdict, metrics))} if metrics else {}
+    return Header(
+        tier=task.tier,
+        task=task.describe(),
+        task_digests=dict(Identity.of({}, task._own_code()).digests),
+        labels={**labels, **reported},
+        **{"policies": [], "seats": [], "versions": [], **fields},
+    )
+
+
+def identify(policy: Policy, task: Task) -> Identity:
+    """A loaded policy's own identity, with the factory that made it and the words that it reads."""
+    own = guarded(policy.identity)
+    if not isinstance(own, Identity):
+        raise PolicyError(f"the policy's identity() must give a gridnav.Identity, not {own!r:.80}")
+    about = {"policy": type(policy).__name__, **own.description}
+    if origin := policy._made_by:
+        about["origin"] = origin.stored
+        if origin.factory:  # with its options, it decides all that the policy holds
+            own = Identity.of({}, {"factory": origin.factory})
+        if "source" in origin.stored:
+            own = dataclasses.replace(own, opaque=())
     if policy.encoding in ("text", "places"):
         about["text_style"] = dataclasses.asdict(policy.text_style)
         about["task_wording"] = hashlib.sha256(task.wording(policy).encode()).hexdigest()[:16]
-    return about
+    return dataclasses.replace(own, description=about)
+
+
+def follow_play(
+    policies: Sequence[Policy], before: Sequence[Identity], task: Task, header: Header
+) -> None:
+    """Let code that changed its own values as it played keep its identity."""
+    for policy, agent in zip(policies, before, strict=True):
+        if agent.digests:
+            agent._has_played_into(identify(policy, task))
+    Identity({}, header.task_digests)._has_played_into(Identity.of({}, task._own_code()))
 
 
 def software_versions(policies: Iterable[Policy]) -> dict[str, str]:

@@ -1,16 +1,10 @@
-"""Playing each episode several times, and the metrics that only repeats can give."""
+"""Playing each episode several times."""
 
-import math
-from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from gridnav.agents.policy import Policy
-from gridnav.evaluation.games.base import Metrics
-from gridnav.evaluation.metrics import is_solved
 from gridnav.evaluation.task import Episode, Task
-
-EVERY_TIME = "solved_every_time"
 
 
 class Repeat(Task):
@@ -45,44 +39,13 @@ class Repeat(Task):
     def start(self, index: int, policies: Sequence[Policy]) -> Episode:
         return self._task.start(index, policies)
 
+    def _own_code(self) -> dict[str, object]:
+        return self._task._own_code()
+
     def close(self) -> None:
         self._task.close()
 
 
-def repeated(tasks: Sequence[Task], times: int) -> list[Task]:
-    """Each task, followed by its repeats."""
-    return [
-        Repeat(task, number) if number > 1 else task
-        for task in tasks
-        for number in range(1, times + 1)
-    ]
-
-
-def repeat_of(task: Mapping[str, Any]) -> int:
-    """Which repeat a task's description stands for."""
-    return int(task.get("repeat", 1))
-
-
-def is_pass_rate(metric: str) -> bool:
-    """Whether a metric is pass@k for some k."""
-    return metric.startswith("pass@")
-
-
-def pass_rates(games: Sequence[Hashable], metrics: Sequence[Metrics]) -> list[Metrics]:
-    """The episodes' metrics, each with its game's pass@k and whether it was solved every time.
-
-    pass@k is the chance that k of the game's plays, drawn without replacement, include a success
-    (Chen and others, 2021). It is given for the powers of two, and for all the plays.
-    """
-    plays = Counter(games)
-    wins = Counter(game for game, one in zip(games, metrics, strict=True) if is_solved(one))
-    most = min(plays.values(), default=1)
-    sizes = sorted({most, *(2**power for power in range(most.bit_length()))})
-    rates = {
-        game: {
-            f"pass@{k}": 1 - math.comb(count - wins[game], k) / math.comb(count, k) for k in sizes
-        }
-        | {EVERY_TIME: float(wins[game] == count)}
-        for game, count in plays.items()
-    }
-    return [one | rates[game] for game, one in zip(games, metrics, strict=True)]
+def repeated(task: Task, times: int) -> list[Task]:
+    """The task, followed by its repeats."""
+    return [task, *(Repeat(task, number) for number in range(2, times + 1))]

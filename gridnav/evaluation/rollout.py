@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from gridnav.agents.policy import Briefing, Decision, Policy, Turn, Usage
+from gridnav.agents.policy import Briefing, Decision, Policy, Turn
+from gridnav.agents.usage import Usage
 from gridnav.errors import GridnavError
-from gridnav.evaluation.journal import SeatJournal
-from gridnav.evaluation.records import Record, SeatRecord, Transcript
 from gridnav.evaluation.task import Task
+from gridnav.storage.journal import SeatJournal
+from gridnav.storage.records import Record, SeatRecord, Transcript
 
 Played = tuple[Record, Transcript | None]
 

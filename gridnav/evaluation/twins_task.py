@@ -13,7 +13,6 @@ from gridnav.maze.moves import ACTIONS
 from gridnav.maze.suites import parse_size, tier_name
 from gridnav.maze.twins import Twins, twins
 
-BOTH_RIGHT = "both_right"
 DEFAULT_PAIRS = 50
 
 
@@ -21,7 +20,8 @@ class TwinsTask(Task):
     """A test of search: pairs of mazes that differ in one thing, and need different first moves.
 
     Episodes 0 and 1 are the first pair, 2 and 3 the second, and so on. Each ends after one
-    decision. A policy gets the usual instructions, and the same seed in both mazes of a pair.
+    decision, with a second try after an unusable or cut-off reply. A policy gets the usual
+    instructions, and the same seed in both mazes of a pair.
     `gridnav.probe` plays this task at several depths.
 
     Args:
@@ -145,21 +145,20 @@ class _FirstMove(MazeEpisode):
     ) -> None:
         super().__init__(pair.mazes[side], options, setting, policies)
         self._answer: str | None = None
+        self._is_second_try = False
         self.description["right_move"] = ACTIONS[pair.moves[side]]
         if pair.walls:
             self.description["moved_wall"] = list(pair.walls[side])
 
     def turn_range(self, seat: int) -> tuple[int, int]:
-        return 1, 1
+        return 1, 2
 
     def step(self, decisions: Mapping[int, Decision]) -> None:
         super().step(decisions)
-        self._answer, self.active = decisions[0].choice, []
+        # An unusable reply is no wrong move. It gets one correction, as it would in an episode.
+        if self._is_second_try or decisions[0].kind not in ("unusable", "cut_off"):
+            self._answer, self.active = decisions[0].choice, []
+        self._is_second_try = True
 
     def outcome(self, seat: int) -> dict[str, Any]:
         return {"scores": {"score": float(self._answer == self.description["right_move"])}}
-
-
-def is_twins(task: Mapping[str, Any]) -> bool:
-    """Whether a stored task is one of twins."""
-    return bool(task["game"] == "twins")

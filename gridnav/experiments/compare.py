@@ -4,13 +4,21 @@ from collections.abc import Sequence
 from typing import Unpack
 
 from gridnav.errors import GridnavError
-from gridnav.evaluation.budget import Budget
-from gridnav.evaluation.experiment_config import Entrant
 from gridnav.evaluation.task import Task
-from gridnav.experiments.config_loading import check_fit, given, line_up, read_comparison
-from gridnav.experiments.keywords import Agents, CompareKeywords, split_keywords
+from gridnav.evaluation.twins_task import DEFAULT_PAIRS
+from gridnav.experiments.agents import Agent, line_up
+from gridnav.experiments.options import (
+    Agents,
+    CompareKeywords,
+    Settings,
+    TwinsKeywords,
+    read_options,
+    split_keywords,
+    unused_note,
+)
 from gridnav.experiments.results import Results
-from gridnav.experiments.session import Session
+from gridnav.experiments.session import Session, budget_of
+from gridnav.experiments.tasks import Climb, compared_tasks, twins
 
 # The default comparison plays twins too, unless one of these asks for another comparison.
 _ANOTHER_QUESTION = {"agents", "tiers", "mazes", "view", "generator", "num_agents", "task"}
@@ -32,11 +40,14 @@ def compare(agents: Agents = None, **keywords: Unpack[CompareKeywords]) -> Resul
     | `seed`, `split` | Which mazes are played. The defaults are 42 and `test` |
     | `view`, `view_radius`, `moves`, `max_turns` | The rules, as in `EnvKeywords` |
     | `num_agents`, `collisions` | The team, as in `EnvKeywords` |
-    | `placement`, `extra_passage_frac` | The mazes, as in `SuiteKeywords` |
-    | `probe`, `depths`, `pairs` | Whether twins are played too, and which, as in `gridnav.probe` |
+    | `placement`, `extra_passage_frac`, `goal_distance` | The mazes, as in `SuiteKeywords` |
+    | `probe` | Whether twins are played too |
+    | `kind`, `depths`, `pairs`, `forks`, `climb`, `max_depth` | Which, as in `gridnav.probe` |
+    | `brief` | Print only one table, with success and the half depths |
     | `task`, `task_options` | Another task, such as `twc` or `py:module:Class`, and its arguments |
     | `out` | A folder for the runs and the report. The same call then resumes |
     | `max_cost`, `max_tokens_total` | Caps on what this call may spend |
+    | `allow_edits` | Resume although your code has changed, and say so in the results |
     | `dry_run` | Call no model, and estimate the cost |
     | `concurrency` | How many episodes are played at once |
     | `ray_address` | A Ray cluster to play on |
@@ -59,37 +70,39 @@ def compare(agents: Agents = None, **keywords: Unpack[CompareKeywords]) -> Resul
         >>> results.table()["agent"].tolist()
         ['astar', 'dfs']
     """
-    config, settings, options = split_keywords("compare", agents, keywords, CompareKeywords)
-    if not config and _ANOTHER_QUESTION & given(settings).keys():
-        settings = {"probe": False} | given(settings)
-    entrants, comparison = line_up(read_comparison(config or "compare", settings, defaults={}))
-    if not comparison.probe and (comparison.depths or comparison.pairs):
-        raise GridnavError("depths and pairs are for twins; add probe = true, or use gridnav probe")
-    tasks = comparison.tasks()
-    twins = comparison.twins_beside_tiers() if comparison.probe else []
-    named = bool(config or given(settings).get("agents"))
-    entrants, absences = _admit(entrants, [*tasks, *twins], comparison.budget(), named=named)
-    with Session(comparison, entrants, **options) as session:
-        session.open([*tasks, *twins])
-        for entrant in entrants:
-            with session.turn_of(entrant):
-                session.play(entrant, [*tasks, *twins])
-        return session.results("compare", absences)
+    call, flags = split_keywords("compare", CompareKeywords, {"agents": agents, **keywords})
+    if not (config := call.pop("config", None)) and _ANOTHER_QUESTION & flags.keys():
+        flags = {"probe": False} | flags
+    settings, unused = read_options(CompareKeywords, config or "compare", flags)
+    players, notes = line_up(settings), unused_note("compare", unused)
+    tasks, (pairs, climbs) = compared_tasks(settings), _twins_beside(settings, flags)
+    if not config and "agents" not in flags:
+        players = _those_who_can(players, [*tasks, *pairs], settings, notes)
+    return Session("compare", settings, notes, **call).play(players, [*tasks, *pairs], climbs)
 
 
-def _admit(
-    entrants: Sequence[Entrant], tasks: Sequence[Task], budget: Budget, *, named: bool
-) -> tuple[list[Entrant], list[str]]:
-    """Refuse an agent that can't play, or, if it was only a default, leave it out and say why."""
-    admitted, absences = [], []
-    for entrant in entrants:
+def _twins_beside(settings: Settings, flags: Settings) -> tuple[list[Task], list[Climb]]:
+    """The twins that `probe = true` adds to a comparison: by default the standard ones, on hard."""
+    if settings.get("probe"):
+        pairs = min(DEFAULT_PAIRS, settings.get("episodes", DEFAULT_PAIRS))
+        standard = {"tiers": (), "mazes": (), "generator": (), "repeats": 1}
+        return twins({"pairs": pairs} | settings | standard)
+    for key in TwinsKeywords.__annotations__.keys() & (flags if "probe" in flags else settings):
+        raise GridnavError(f"{key} is for twins; add probe = true, or use gridnav probe")
+    return [], []
+
+
+def _those_who_can(
+    agents: Sequence[Agent], tasks: Sequence[Task], settings: Settings, notes: list[str]
+) -> list[Agent]:
+    """The default agents that can play the tasks. `notes` gets why any other is left out."""
+    admitted = []
+    for agent in agents:
         try:
-            check_fit(entrant, tasks, budget)
-            admitted.append(entrant)
+            agent.check_fit(tasks, budget_of(settings))
+            admitted.append(agent)
         except GridnavError as error:
-            if named:
-                raise
-            absences.append(f"Left out, since {error}.")
+            notes.append(f"Left out, since {error}.")
     if not admitted:
-        raise GridnavError(f"no default agent can play this; name one with --agent. {absences[0]}")
-    return admitted, absences
+        raise GridnavError(f"no default agent can play this; name one with --agent. {notes[0]}")
+    return admitted

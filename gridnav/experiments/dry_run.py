@@ -2,23 +2,28 @@
 
 import contextlib
 import json
+import math
+import statistics
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from gridnav.agents.policy import Policy, guarded
 from gridnav.agents.usage import Usage
-from gridnav.evaluation import store
-from gridnav.evaluation.journal import read_calls
+from gridnav.analysis.labels import settings
+from gridnav.analysis.statistics import student
 from gridnav.evaluation.rollout import Rollout
 from gridnav.evaluation.task import Task
 from gridnav.report.formatting import counted, line, money
+from gridnav.storage.journal import read_calls
+from gridnav.storage.run import Run
 from gridnav.terminal import printable
+
+_ALPHA = 0.01  # a range from a pilot is meant to hold 99 times in 100
 
 
 @dataclass
-class Outlook:
+class DryRun:
     """One agent's part of a dry run. `request` is its first call, as it would be sent."""
 
     agent: str
@@ -29,43 +34,84 @@ class Outlook:
     request: dict[str, Any] | None = None
     notes: dict[str, None] = field(default_factory=dict)
     is_known: bool = True
+    _assumed: str = ""
 
     def add(
         self,
         policies: Sequence[Policy],
         task: Task,
-        count: int,
-        folder: Path | None,
+        run: Run,
+        pilots: Sequence[Run],
         *,
-        certain: bool = True,
+        certain: bool,
     ) -> None:
-        """Add a task's first `count` episodes. If they may never be played, only `most` grows."""
-        is_run = folder and (folder / store.HEADER).exists()
-        records = store.read_records(folder) if folder and is_run else {}
-        left = [at for at in range(count) if at not in records or records[at].error]
+        """Add the episodes that `run` lacks. If they may never be played, only `most` grows.
+
+        `pilots` are the same agent's stored runs, on any task.
+        """
+        left = sorted(set(range(run.header.episodes)) - {record.index for record in run.finished})
         self.episodes += len(left)
-        self.stored += count - len(left)
-        paying = [seat for seat, policy in enumerate(policies) if policy.spends_tokens]
-        for index in left if paying else ():
+        self.stored += len(run.finished)
+        for seat, policy in enumerate(policies):
+            if policy.spends_tokens and left:
+                least, most = self._forecast(policies, task, run, left, seat)
+                least, most = self._learn(least, most, len(left), run, pilots, seat)
+                prices = guarded(policy.describe)
+                self.least += least.priced(prices) if certain else Usage()
+                self.most += most.priced(prices)
+
+    def _forecast(
+        self, policies: Sequence[Policy], task: Task, run: Run, left: Sequence[int], seat: int
+    ) -> tuple[Usage, Usage]:
+        """The least and the most by the policy's own account."""
+        policy, least, most = policies[seat], Usage(), Usage()
+        for index in left:
             rollout = Rollout(task, index, policies)
             with contextlib.closing(rollout.episode):
-                for seat in paying:
-                    stored_calls = len(read_calls(folder, index, seat)) if folder else 0
-                    self._add_seat(rollout, seat, stored_calls, certain)
+                if (
+                    type(policy).forecast is not Policy.forecast
+                ):  # else even `start` might call someone
+                    rollout.seats[seat].memory = guarded(policy.start, rollout.briefing(seat))
+                stored_calls = len(read_calls(run.folder, index, seat)) if run.folder else 0
+                turns = rollout.episode.turn_range(seat)
+                found = guarded(policy.forecast, rollout.turn(seat), turns, stored_calls)
+            if found is None:
+                self.is_known = False
+                break
+            self.request, self._assumed = self.request or found.request, found.note
+            least, most = least + found.least, most + found.most
+        return least, most
 
-    def _add_seat(self, rollout: Rollout, seat: int, stored_calls: int, certain: bool) -> None:
-        policy = rollout.seats[seat].policy
-        if type(policy).forecast is not Policy.forecast:  # else even `start` might call someone
-            rollout.seats[seat].memory = guarded(policy.start, rollout.briefing(seat))
-        turns = rollout.episode.turn_range(seat)
-        found = guarded(policy.forecast, rollout.turn(seat), turns, stored_calls)
-        if found is None:
-            self.is_known = False
-            return
-        self.request = self.request or found.request
-        self.most += found.most
-        self.least += found.least if certain else Usage()
-        self.notes[found.note] = None
+    def _learn(
+        self, least: Usage, most: Usage, count: int, run: Run, pilots: Sequence[Run], seat: int
+    ) -> tuple[Usage, Usage]:
+        """The same range, with the tokens that the agent's stored episodes lead one to expect."""
+        alike = [one for one in pilots if settings(one.header.task) == settings(run.header.task)]
+        if len(usages := _usages(alike, seat)) > 1:
+            ends: list[dict[str, Any]] = [{}, {}]
+            for name in ("input_tokens", "output_tokens", "cached_tokens"):
+                values = [getattr(usage, name) or 0 for usage in usages]
+                error = statistics.stdev(values) * math.sqrt(count + count**2 / len(values))
+                margin, expected = (
+                    student(len(values) - 1, _ALPHA) * error,
+                    count * statistics.fmean(values),
+                )
+                ends[0][name], ends[1][name] = (
+                    max(0, int(expected - margin)),
+                    math.ceil(expected + margin),
+                )
+            self.notes["Tokens are predicted from its stored episodes of the same task."] = None
+            return replace(least, **ends[0]), replace(most, **ends[1])
+        self.notes[self._assumed] = None
+        if replies := [usage.output_tokens / usage.calls for usage in _usages(pilots, seat)]:
+            self.notes[
+                "Its replies are taken to be as long as those in its other stored episodes."
+            ] = None
+            longest = max(most.output_tokens, math.ceil(most.calls * max(replies)))
+            return replace(least, output_tokens=int(least.calls * min(replies))), replace(
+                most, output_tokens=longest
+            )
+        return least, most
 
     def row(self) -> dict[str, Any]:
         """As `--dry-run --json` prints it. What can't be told is None."""
@@ -105,6 +151,12 @@ class Outlook:
                 yield content if isinstance(content, str) else _shortened(content)
             if rest := {key: one for key, one in self.request.items() if key != "messages"}:
                 yield f"--- sent with ---\n{json.dumps(rest)}"
+
+
+def _usages(runs: Sequence[Run], seat: int) -> list[Usage]:
+    """What a seat used in each finished episode, where the server said."""
+    found = (one.seats[seat].usage for run in runs for one in run.finished if seat < len(one.seats))
+    return [usage for usage in found if usage and usage.calls and usage.is_metered]
 
 
 def _shortened(parts: Any) -> str:

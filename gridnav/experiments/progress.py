@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.text import Text
 
 from gridnav.evaluation.budget import Budget
-from gridnav.evaluation.experiment_config import Entrant
+from gridnav.experiments.agents import Agent
 from gridnav.report.formatting import counted, money
 from gridnav.terminal import printable
 
@@ -25,28 +25,28 @@ class Progress:
         self._console.print(Text(printable(message)), soft_wrap=True)
 
     @contextlib.contextmanager
-    def bar(self, entrant: Entrant, what: str, total: int) -> Iterator[Callable[[object], None]]:
+    def bar(self, agent: Agent, what: str, total: int) -> Iterator[Callable[[object], None]]:
         """Show a bar of `total` episodes, and give the function that moves it on by one."""
         bars = progress.Progress(
             progress.TextColumn("{task.description}", markup=False),
             progress.BarColumn(bar_width=20),
             progress.MofNCompleteColumn(),
             progress.TimeElapsedColumn(),
-            _Note(lambda: self.note(entrant)),
+            _Note(lambda: self.note(agent)),
             console=self._console,
             transient=True,
             refresh_per_second=4,
             disable=not self._console.is_terminal,
         )
         if bars.disable:
-            self.say(f"Playing {entrant.name}{what}: {counted(total, 'episode')}")
-        bar = bars.add_task(printable(entrant.name)[:24] + what, total=total)
+            self.say(f"Playing {agent.name}{what}: {counted(total, 'episode')}")
+        bar = bars.add_task(printable(agent.name)[:24] + what, total=total)
         with bars:
             yield lambda _: bars.advance(bar)
 
-    def note(self, entrant: Entrant) -> str:
+    def note(self, agent: Agent) -> str:
         """Why play is held up, if it is, and what has been spent."""
-        waits = dict.fromkeys(policy.waiting_note() for policy in entrant.policies)
+        waits = dict.fromkeys(policy.waiting_note() for policy in agent.policies)
         return "; ".join(filter(None, [*waits, self.spending()]))
 
     def spending(self) -> str:

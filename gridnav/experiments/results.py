@@ -9,30 +9,33 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from numbers import Real
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from rich.console import Console
 
+from gridnav.analysis.differences import curve_differences, differences
+from gridnav.analysis.leaderboard import Leaderboard
+from gridnav.analysis.trajectory import Trajectory
 from gridnav.config import unknown
 from gridnav.errors import GridnavError, describe_crash
-from gridnav.evaluation.differences import differences
-from gridnav.evaluation.leaderboard import Leaderboard
-from gridnav.evaluation.run import Run, load_runs
-from gridnav.evaluation.trajectory import Trajectory
-from gridnav.evaluation.twins_task import BOTH_RIGHT
-from gridnav.experiments.dry_run import Outlook
-from gridnav.report import paper, rows
-from gridnav.report.formatting import caveats
-from gridnav.report.table import print_table
+from gridnav.experiments.dry_run import DryRun
+from gridnav.experiments.sweeps import spelled
+from gridnav.report import paper, rows, tables
+from gridnav.report.caveats import all_caveats
+from gridnav.report.terminal import print_tables
+from gridnav.storage import plans
+from gridnav.storage.plans import Kind
+from gridnav.storage.readers.twins import BOTH_RIGHT
+from gridnav.storage.run import Run
 
 if TYPE_CHECKING:
     import pandas
 
     from gridnav.report.drawing import Plot
 
-Kind = Literal["compare", "probe", "ladder"]
 _ROWS = {"compare": rows.result_rows, "probe": rows.twins_rows, "ladder": rows.ladder_rows}
+_HALVES = {"half_depth": "depth", "half_size": "size"}
 
 
 class Results:
@@ -48,7 +51,9 @@ class Results:
         dry_run: The estimates of a dry run, which take the place of runs.
 
     Attributes:
-        runs (list[Run]): One run for each agent and tier.
+        runs (list[Run]): One run for each agent, tier and repeat. A run that is given twice, as
+            from a folder and its copy, is there once.
+        experiments (list[Results]): After `load`, each experiment as its own command gave it.
 
     Examples:
         >>> task = gridnav.MazeTask("easy", episodes=5)
@@ -63,23 +68,20 @@ class Results:
         *,
         kind: Kind | None = None,
         notes: Sequence[str] = (),
-        dry_run: Sequence[Outlook] | None = None,
+        dry_run: Sequence[DryRun] | None = None,
     ) -> None:
-        self.runs = list(runs)
+        self.runs = plans.once_each(runs)
         self.notes = list(notes)
-        self.kind = kind or self._likely_kind()
+        self.kind = kind or plans.likely_kind(self.runs)
+        self.experiments = [self]
         self._dry_run = dry_run
-
-    def _likely_kind(self) -> Kind:
-        cells = self._leaderboard.without_twins().cells.values()
-        if not cells:
-            return "probe" if self.runs else "compare"
-        rungs = all("ladder" in cell.runs[0].header.labels for cell in cells)
-        return "ladder" if rungs else "compare"
+        self._is_brief = False
 
     @classmethod
     def load(cls, *folders: str | Path | Iterable[str | Path]) -> "Results":
-        """Read every run in the folders and their subfolders.
+        """Read every experiment in the folders and their subfolders.
+
+        What an experiment planned and never played counts as missing.
 
         Args:
             *folders: One folder, several, or a list of them.
@@ -96,20 +98,35 @@ class Results:
             True
         """
         groups = ([one] if isinstance(one, str | Path) else one for one in folders)
-        return cls(load_runs([Path(folder) for group in groups for folder in group]))
+        runs, experiments = plans.load([Path(folder) for group in groups for folder in group])
+        results = cls(
+            runs, notes=list(dict.fromkeys(note for plan, _ in experiments for note in plan.notes))
+        )
+        results.experiments = [
+            cls(own, kind=plan.kind, notes=plan.notes) for plan, own in experiments
+        ]
+        return results
 
     @cached_property
     def _leaderboard(self) -> Leaderboard:
-        return Leaderboard.of(self.runs)
+        return Leaderboard.of(self.runs, notes=self.notes)
+
+    @cached_property
+    def _seeds_apart(self) -> Leaderboard:
+        if any(role.group for run in self.runs for role in plans.roles_of(run)):
+            return Leaderboard.of(self.runs, grouped=False, notes=self.notes)
+        return self._leaderboard
 
     @property
     def complete(self) -> bool:
-        """Whether every episode has a result. A cap or an outage leaves some without."""
-        return all(run.complete for run in self.runs)
+        """Whether all that was planned has a result. A cap or an outage leaves episodes without."""
+        return all(run.complete for run in self.runs) and all(
+            curve.complete for curve in self._seeds_apart.curves
+        )
 
     def caveats(self) -> list[str]:
         """Return the warnings that belong under the tables, such as that episodes are missing."""
-        return [*caveats(self._leaderboard), *self.notes]
+        return all_caveats(self._leaderboard)
 
     def rows(self, kind: Kind | None = None, *, grouped: bool = False) -> list[dict[str, Any]]:
         """Give the results as the plain rows that `--json` prints.
@@ -125,12 +142,10 @@ class Results:
             GridnavError: If the kind is unknown.
         """
         if self._dry_run is not None:
-            return [outlook.row() for outlook in self._dry_run]
+            return [estimate.row() for estimate in self._dry_run]
         if (kind := kind or self.kind) not in _ROWS:
             raise GridnavError(unknown("kind", str(kind), list(_ROWS)))
-        has_groups = any(run.header.group for run in self.runs)
-        apart = has_groups and not grouped
-        return _ROWS[kind](Leaderboard.of(self.runs, grouped=False) if apart else self._leaderboard)
+        return _ROWS[kind](self._leaderboard if grouped else self._seeds_apart)
 
     def table(self, kind: Kind | None = None, *, grouped: bool = False) -> "pandas.DataFrame":
         """Give the results as a pandas data frame, with the columns of `--json`.
@@ -153,13 +168,14 @@ class Results:
 
     def episodes(self) -> "pandas.DataFrame":
         """Return a data frame with a row for each finished episode and a column for each metric."""
-        return _frame(rows.episode_rows(self._leaderboard))
+        return _frame(rows.episode_rows(self._leaderboard.every_cell()))
 
     def differences(self, metric: str | None = None) -> "pandas.DataFrame":
         """Test every two agents on each tier for a difference. Incomplete results are left out.
 
         Args:
-            metric: Any metric of `episodes`. The default is `score`, or `both_right` for a probe.
+            metric: Any metric of `episodes`, or `half_depth` or `half_size`. The default is
+                `score`, or `both_right` for a probe.
 
         Returns:
             A data frame with a row for each pair and tier. `difference` is the `first` agent's mean
@@ -176,13 +192,22 @@ class Results:
         """
         metric = metric or (BOTH_RIGHT if self.kind == "probe" else "score")
         leaderboard = self._leaderboard
-        if metric != BOTH_RIGHT and self.kind != "probe":
-            leaderboard = leaderboard.without_twins()
-        try:
-            found = differences(leaderboard, metric)
-        except ValueError as error:
-            raise GridnavError(str(error)) from None
+        if metric in _HALVES and (curves := leaderboard.along(_HALVES[metric])):
+            found = curve_differences(curves, metric)
+        else:
+            self._check_metric(metric)
+            scores = [cell for tier in leaderboard.tiers for cell in leaderboard.column(tier)]
+            on_twins = self.kind == "probe" or metric == BOTH_RIGHT
+            found = differences(leaderboard.twins() if on_twins else scores, metric)
         return _frame(rows.difference_rows(found), rows.DIFFERENCE_COLUMNS)
+
+    def _check_metric(self, metric: str) -> None:
+        cells = self._leaderboard.every_cell()
+        known = {name for cell in cells for one in cell.metrics for name in one}
+        if known and metric not in known:
+            raise GridnavError(
+                f"no episode has the metric {metric!r}; use {', '.join(sorted(known))}"
+            )
 
     def trajectories(
         self, agent: str | None = None, tier: str | None = None
@@ -199,16 +224,16 @@ class Results:
         Raises:
             GridnavError: If there is no such agent or tier.
         """
-        leaderboard = self._leaderboard
+        cells = self._leaderboard.every_cell()
         for what, name, names in (
-            ("agent", agent, leaderboard.agents),
-            ("tier", tier, leaderboard.tiers),
+            ("agent", agent, self._leaderboard.agents),
+            ("tier", tier, list(dict.fromkeys(cell.tier for cell in cells))),
         ):
             if name is not None and name not in names:
                 raise GridnavError(unknown(what, str(name), names))
         return (
             Trajectory(cell.agent, cell.tier, seat, run, record)
-            for cell in leaderboard.cells.values()
+            for cell in cells
             if agent in (None, cell.agent) and tier in (None, cell.tier)
             for run in cell.runs
             for record in run.finished
@@ -242,18 +267,25 @@ class Results:
         if not name.isidentifier():
             raise GridnavError("give the metric a name of letters, digits and underscores")
         own = {name for run in self.runs for name in run.own_metrics}
-        if name not in own and any(name in run.summary() for run in self.runs):
+        if name not in own and self._columns() & {name, f"{name}_low", f"{name}_high"}:
             raise GridnavError(f"{name} is one of gridnav's own columns; give another name")
-        values: dict[Run, dict[int, list[float]]] = {run: {} for run in self.runs}
-        for one in self.trajectories():
-            values[one.run].setdefault(one.index, []).append(_measure(function, name, one))
-        runs = [
-            dataclasses.replace(
-                run, own_metrics=run.own_metrics | {name: list(map(statistics.fmean, own.values()))}
-            )
-            for run, own in values.items()
-        ]
-        return Results(runs, kind=self.kind, notes=self.notes)
+        cells = self._leaderboard.every_cell()
+        places = {run: (cell.agent, cell.tier) for cell in cells for run in cell.runs}
+
+        def measured(run: Run) -> Run:
+            agent, tier = places.get(run, (run.header.agent, run.header.tier))
+            seats = range(len(run.header.seats))
+            teams = ([Trajectory(agent, tier, n, run, one) for n in seats] for one in run.finished)
+            values = [statistics.fmean(_measure(function, name, one) for one in t) for t in teams]
+            return dataclasses.replace(run, own_metrics=run.own_metrics | {name: values})
+
+        return Results(map(measured, self.runs), kind=self.kind, notes=self.notes)
+
+    def _columns(self) -> set[str]:
+        """The names that a row of any table or CSV file has."""
+        found = [row for build in _ROWS.values() for row in build(self._leaderboard)]
+        episodes = (next(rows.episode_rows([cell]), {}) for cell in self._leaderboard.every_cell())
+        return {key for row in (*found, *episodes) for key in row} | set(rows.OTHER_COLUMNS)
 
     def to_latex(self, metric: str | None = None) -> str:
         """Write the tables as LaTeX, for the booktabs package.
@@ -262,10 +294,10 @@ class Results:
             metric: Only this metric's table.
 
         Returns:
-            One `table` environment for each table.
+            One `table` environment for each table, with its caveats in the caption.
 
         Raises:
-            GridnavError: If no episode has the metric.
+            GridnavError: If no table can show the metric.
         """
         return "\n\n".join(map(paper.as_latex, self._tables(metric)))
 
@@ -276,28 +308,22 @@ class Results:
             metric: Only this metric's table.
 
         Returns:
-            Each table under its title.
+            Each table under its title, and above its caveats.
 
         Raises:
-            GridnavError: If no episode has the metric.
+            GridnavError: If no table can show the metric.
         """
-        return "\n\n".join(
-            f"{paper.escape_markdown(title)}\n\n{paper.as_markdown(table)}"
-            for title, table in self._tables(metric)
-        )
+        return "\n\n".join(map(paper.titled_markdown, self._tables(metric)))
 
-    def _tables(self, metric: str | None) -> list[paper.Table]:
-        leaderboard = self._leaderboard
-        if metric is None and self.kind == "ladder":
-            return list(paper.ladder_tables(leaderboard))
+    def _tables(self, metric: str | None) -> list[tables.Table]:
         if metric is None:
-            return paper.all_tables(leaderboard)
-        if metric == BOTH_RIGHT:
-            return list(paper.twins_tables(leaderboard))
-        measured = [name for cell in leaderboard.played() for name in cell.sample.metrics[0]]
-        if metric not in measured:
-            raise GridnavError(unknown("metric", metric, list(dict.fromkeys(measured))))
-        return [paper.score_table(leaderboard, metric)]
+            return [table for table in tables.all_tables(self._leaderboard) if table.metric]
+        if not (found := tables.metric_tables(self._leaderboard, metric)):
+            self._check_metric(metric)
+            raise GridnavError(
+                f"no table can show {metric}, since no agent has it in every episode"
+            )
+        return found
 
     def method(self) -> str:
         """Return a methods paragraph for a paper: the tasks, agents, statistics and versions."""
@@ -307,14 +333,14 @@ class Results:
         """Draw the report's plots.
 
         Args:
-            metric: What to plot against the maze size and against a swept option. By default these
-                plots show the success rate and the score.
+            metric: What every plot shows, such as `optimal`, `half_depth` or a metric of your own.
+                By default each plot shows its usual metric.
 
         Returns:
             The plots by name. Each displays itself in a notebook, and has `save(path)`.
 
         Raises:
-            GridnavError: If no episode has the metric.
+            GridnavError: If no plot can show the metric.
 
         Examples:
             >>> results = gridnav.compare("dfs", tiers=["easy", "hard"], episodes=5, quiet=True)
@@ -323,8 +349,14 @@ class Results:
         from gridnav.report.findings import Findings
         from gridnav.report.plots import plots
 
-        self._tables(metric)  # refuses an unknown metric
-        return {plot.name: plot for plot in plots(Findings.of(self.runs), metric=metric)}
+        drawn = plots(Findings.of(self._leaderboard), metric)
+        if metric and not drawn:
+            self._tables(metric)  # refuses an unknown metric
+            raise GridnavError(
+                f"no plot can show {metric}. A plot needs complete results, and one of half_depth "
+                "needs a sweep or a model's tokens"
+            )
+        return {plot.name: plot for plot in drawn}
 
     def write_report(self, out: str | Path) -> Path:
         """Write `report.html`, with its CSV files and plots.
@@ -340,7 +372,7 @@ class Results:
         """
         from gridnav.report.write import write_report  # Matplotlib is slow to load
 
-        return write_report(self.runs, Path(out), notes=self.notes)
+        return write_report(self._leaderboard, Path(out))
 
     def show(self, console: Console | None = None, *, ranked: bool = False) -> None:
         """Print the tables, as the command does.
@@ -354,16 +386,16 @@ class Results:
             text = "\n\n".join(["A dry run: nothing was played.", *map(str, self._dry_run)])
             console.out(text, highlight=False)
         else:
-            tiers = self.kind != "ladder"
-            print_table(self.runs, console, ranked=ranked, notes=self.notes, rungs_as_tiers=tiers)
+            leaderboard = self._leaderboard.ranked() if ranked else self._leaderboard
+            print_tables(leaderboard, console, brief=self._is_brief)
 
     def _repr_html_(self) -> str | None:
         """For a notebook. A dry run is shown as text."""
         if self._dry_run is not None:
             return None
-        tables = [*self._tables(None), paper.spending_table(self._leaderboard)]
+        shown = [*self._tables(None), tables.spending_table(self._leaderboard)]
         notes = "".join(f"<p>{html.escape(note)}</p>" for note in self.caveats())
-        return "".join(paper.as_html(table) for table in tables if table.rows[1:]) + notes
+        return "".join(paper.as_html(table) for table in shown if table.rows) + notes
 
     def __repr__(self) -> str:
         text = io.StringIO()
@@ -376,7 +408,13 @@ def _frame(
 ) -> "pandas.DataFrame":
     import pandas
 
-    return pandas.DataFrame(found, columns=columns)
+    listed = list(found)
+    frame = pandas.DataFrame(listed, columns=columns)
+    for name in frame.columns.drop(["rungs", "seats"], errors="ignore"):
+        # As after a sweep over [0, "all"]. pandas can neither sort nor save such a column.
+        if pandas.api.types.infer_dtype(frame[name]).startswith("mixed"):
+            frame[name] = [None if row.get(name) is None else spelled(row[name]) for row in listed]
+    return frame
 
 
 def _measure(function: Callable[[Trajectory], float], name: str, trajectory: Trajectory) -> float:

@@ -73,6 +73,7 @@ def parse_generator(text: Any) -> str:
     module, function = split_target(name[3:])
     if not module or not function:
         raise GridnavError(f"name your own generator as py:module:function, not {name!r:.80}")
+    user_generator.look_for_edits()
     return f"{user_generator.PREFIX}{module}:{function}"
 
 

@@ -1,5 +1,6 @@
 """Mazes from a user's `py:module:function`. It gives the walls, and we add the ends and split."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -19,11 +20,17 @@ _CONTRACT = (
 )
 
 
+@functools.cache  # so that an edit never changes the mazes in the middle of a run
 def _function(name: str) -> Callable[..., Any]:
     function: Callable[..., Any] = import_object(name.removeprefix(PREFIX))
     if not callable(function):
         raise GridnavError(f"{name} is not a function; {_CONTRACT}")
     return function
+
+
+def look_for_edits() -> None:
+    """Have the next maze come from the generator's file as it now is."""
+    _function.cache_clear()
 
 
 def code_digest(name: str) -> str | None:

@@ -13,15 +13,17 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import NullLocator
+from matplotlib.ticker import FuncFormatter, NullLocator
 from matplotlib.transforms import Bbox, ScaledTranslation
 
+from gridnav.analysis.statistics import Estimate
 from gridnav.errors import GridnavError
-from gridnav.evaluation.statistics import Estimate
 from gridnav.files import write_atomically
-from gridnav.report.findings import Findings
+from gridnav.report.formatting import line
+from gridnav.report.short_names import clipped
 
 Points = list[tuple[float, Estimate]]
+Keys = list[Line2D]
 
 INK, _FAINT = "#475467", "#e4e7ec"
 _STYLE: dict[str, Any] = {
@@ -90,11 +92,10 @@ def new_axes() -> Axes:
 
 
 def lines(
-    findings: Findings,
     named: Mapping[str, Points],
+    colours: Mapping[str, str],
     *,
     ticks: Mapping[float, str] | None = None,
-    colours: Mapping[str, str] | None = None,
     share: bool = True,
 ) -> Axes:
     """A line with intervals for each name, on a numeric axis. With `share`, y is from 0 to 1."""
@@ -109,11 +110,10 @@ def lines(
         # Each line is drawn a hair to one side, so that equal results don't hide each other.
         inches = (rank - (len(named) - 1) / 2) * min(0.035, 0.2 / len(named))
         shifted = axes.transData + ScaledTranslation(inches, 0, figure.dpi_scale_trans)
-        own, paints = sorted(points), colours or findings.colours
-        paint = paints[name]
+        own, paint = sorted(points), colours[name]
         ys = [estimate.mean for _, estimate in own]
         axes.plot([x for x, _ in own], ys, color=paint, linewidth=1.5, transform=shifted)
-        mark(axes, own, paint, _marker(paints, name), transform=shifted)
+        mark(axes, own, paint, _marker(colours, name), transform=shifted)
         axes.update_datalim([(x, y) for x, estimate in own for y in estimate])
     shown = xs[:: math.ceil(len(xs) / _MOST_TICKS)]
     axes.set_xticks(shown, [ticks[x] if ticks else f"{x:g}" for x in shown])
@@ -126,6 +126,22 @@ def lines(
 def _marker(colours: Mapping[str, str], name: str) -> str:
     """A line's own shape, which tells it apart in grey print too."""
     return MARKERS[list(colours).index(name) % len(MARKERS)]
+
+
+def label(text: str, longest: int = 44) -> str:
+    """A user's text, short enough for an axis or a legend."""
+    return clipped(line(text), longest)
+
+
+def scale_for_spending(axes: Axes, amounts: Sequence[float]) -> None:
+    """Fit the x axis to amounts above 0, on a log scale if they differ widely."""
+    if max(amounts) > 30 * min(amounts):
+        axes.set_xscale("log")
+        axes.xaxis.set_minor_locator(NullLocator())
+    else:
+        axes.set_xlim(0, 1.1 * max(amounts))
+        axes.locator_params(axis="x", nbins=5)
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
 
 
 def threshold(axes: Axes, level: float) -> None:

@@ -6,89 +6,62 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from gridnav.evaluation.games.failures import FAILURES
-from gridnav.evaluation.leaderboard import Cell
-from gridnav.evaluation.metrics import known, means
-from gridnav.evaluation.run import summarise
+from gridnav.analysis.cell import Cell
 from gridnav.report import formatting, paper, rows
+from gridnav.report.caveats import all_caveats
 from gridnav.report.drawing import Plot
-from gridnav.report.findings import Entry, Findings
+from gridnav.report.findings import Findings
 from gridnav.report.headline import headline
+from gridnav.report.tables import Table
+from gridnav.storage.metrics import known
+from gridnav.storage.readers.failures import FAILURES
 
 _Row = dict[str, Any]
 _OF_A_RUNG = ("rungs", "calls", "tokens", "cost")  # a ladder's totals would be repeated on each
-_WITH_A_CHANCE = {"memory": "memory", "nearest": "nearest_move", "optimal": "optimal_move"}
-_OTHER_RATES = {
-    "returns": "backtracking_returns",
-    "directness": "backtracking_directness",
-    "entries": "dead_end_entries",
-    "re_entries": "dead_end_re_entries",
-}
 
 
-def results_csv(findings: Findings) -> str:
-    """One row for each agent and tier, and for each seat of a mixed team."""
-    scores = formatting.headline_scores(findings.leaderboard)
-    return _all_columns([_result(entry, scores) for entry in findings.entries])
+def csv_files(findings: Findings) -> dict[str, str]:
+    """The content of each CSV file that has a row."""
+    leaderboard = findings.leaderboard
+    cells = leaderboard.scores()
+    labels = (seats for cell in cells for seats in cell.behaviour.labels)
+    found: dict[str, list[_Row]] = {
+        "results": [_result(one) for cell in cells for one in (cell, *cell.seats)],
+        "differences": list(rows.difference_rows(findings.differences)),
+        "episodes": [
+            row | {"failure": "; ".join(filter(None, seats))}
+            for row, seats in zip(rows.episode_rows(cells), labels, strict=True)
+        ],
+        "twins": rows.twins_rows(leaderboard),
+        "ladder": [
+            {key: value for key, value in climb.items() if not key.endswith(_OF_A_RUNG)} | rung
+            for climb in rows.ladder_rows(leaderboard)
+            for rung in climb["rungs"]
+        ],
+    }
+    return {f"{name}.csv": _csv(own) for name, own in found.items() if own}
 
 
-def _result(entry: Entry, scores: Iterable[str]) -> _Row:
-    cell, sample, behaviour = entry.cell, entry.sample, entry.behaviour
-    row: _Row = {"agent": cell.agent, "seat": entry.seat, "tier": cell.tier, "runs": len(cell.runs)}
-    row |= {"episodes": len(sample), "layouts": cell.layouts, "errors": cell.unfinished.total()}
-    row["complete"] = cell.complete
-    if entry.seat is None:
-        row |= rows.totals_of(summarise(cell.runs))
-    if not sample:
+def _result(cell: Cell) -> _Row:
+    """The row of `--json`, or a seat's part of it, with the behaviour and the failures."""
+    row: _Row = {"agent": cell.agent, "seat": cell.seat_name, "tier": cell.tier}
+    row |= {"runs": len(cell.runs), "episodes": len(cell.records), "layouts": cell.layouts}
+    row |= {"errors": cell.unfinished.total(), "complete": cell.complete}
+    figures = rows.result_row(cell) if cell.seat is None else rows.estimates(cell)
+    row |= {key: figures[key] for key in figures if key not in (*row, "seats", "column")}
+    if not cell.records:
         return row
-    row |= rows.estimates(sample, filter(sample.has, scores))
-    row |= means(sample.game, sample.metrics)
-    for attribute, name in (_WITH_A_CHANCE | _OTHER_RATES).items() if sample.game.on_grid else ():
-        rate = getattr(behaviour, attribute)
+    for attribute, name in rows.RATES.items() if cell.reader.on_grid else ():
+        rate = getattr(cell.behaviour, attribute)
         row[name] = rate.value
-        if attribute in _WITH_A_CHANCE:
+        if attribute in rows.WITH_A_CHANCE:
             row[f"{name}_chance"] = rate.chance
-    failures = behaviour.failures
+    failures = cell.behaviour.failures
     return row | {f"failed_{label.replace(' ', '_')}": failures[label] for label in FAILURES}
 
 
-def differences_csv(findings: Findings) -> str:
-    """One row for each pair of agents on each tier."""
-    return _csv(rows.DIFFERENCE_COLUMNS, rows.difference_rows(findings.differences))
-
-
-def episodes_csv(findings: Findings) -> str:
-    """One row for each finished episode, with its failure label."""
-    entries = [entry for entry in findings.entries if entry.seat is None]
-    metrics = {key: None for entry in entries for one in entry.sample.metrics for key in one}
-    labels = (seats for entry in entries for seats in entry.behaviour.labels)
-    labelled = (
-        row | {"failure": "; ".join(filter(None, seats))}
-        for row, seats in zip(rows.episode_rows(findings.leaderboard), labels, strict=True)
-    )
-    first = ["agent", "run", "tier", "episode", "layout", "failure"]
-    return _csv([*first, *metrics, "repeat", "complete"], labelled)
-
-
-def twins_csv(findings: Findings) -> str:
-    """One row for each agent, size of maze and depth."""
-    return _all_columns(rows.twins_rows(findings.everything))
-
-
-def ladder_csv(findings: Findings) -> str:
-    """One row for each rung of each agent's ladder, with that ladder's half size."""
-    found = []
-    for climb in rows.ladder_rows(findings.everything):
-        of_ladder = {key: value for key, value in climb.items() if not key.endswith(_OF_A_RUNG)}
-        found += [of_ladder | rung for rung in climb["rungs"]]
-    return _all_columns(found)
-
-
-def _all_columns(found: Sequence[_Row]) -> str:
-    return _csv(list(dict.fromkeys(key for row in found for key in row)), found)
-
-
-def _csv(columns: Sequence[str], found: Iterable[_Row]) -> str:
+def _csv(found: Sequence[_Row]) -> str:
+    columns = list(dict.fromkeys(key for row in found for key in row))
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(map(_inert, columns))
@@ -107,7 +80,7 @@ def _inert(value: object) -> object:
     return re.sub(r"(^|;)(?=[\s\"]*[=+\-@])", r"\1'", text)
 
 
-def markdown(findings: Findings, plots: Sequence[Plot]) -> str:
+def markdown(findings: Findings, tables: Iterable[Table], plots: Sequence[Plot]) -> str:
     """The finding, the tables, the differences, the failures, the behaviour and the method."""
     leaderboard, escape = findings.leaderboard, paper.escape_markdown
     blocks = ["# Results", escape(" ".join(headline(findings))), "Means with 95% intervals."]
@@ -116,14 +89,9 @@ def markdown(findings: Findings, plots: Sequence[Plot]) -> str:
         if len(table) > 1:
             blocks.extend([f"## {escape(title)}", *lead, paper.as_markdown(table)])
 
-    for title, table in paper.all_tables(findings.everything):
-        section(title, table)
-    counts = [
-        [agent, *(_played(leaderboard.cells.get((agent, tier))) for tier in leaderboard.tiers)]
-        for agent in leaderboard.agents
-    ]
-    section("Episodes", [["agent", *leaderboard.tiers], *counts])
-    blocks += map(escape, formatting.caveats(findings.everything))
+    for table in tables:
+        section(table.title, table.as_text())
+    blocks += map(escape, all_caveats(leaderboard))
     blocks += [f"![{escape(plot.title)}](plots/{plot.name}.png)" for plot in plots]
     header = ["tier", "first", "second", "difference", "p", "corrected p", "test", "episodes"]
     tests = [
@@ -136,30 +104,26 @@ def markdown(findings: Findings, plots: Sequence[Plot]) -> str:
     ]
     lead = "The interval and p are each pair's own. The corrected p allows for all the pairs."
     section("Differences in score", [header, *tests], lead)
-    played = [(_label(one), one) for one in findings.entries if one.sample]
+    played = [(_label(one), one) for tier in leaderboard.tiers for one in findings.on(tier)]
     failures = [
-        [*key, *(f"{entry.behaviour.failures[label]:,}" for label in FAILURES)]
-        for key, entry in played
+        [*key, *(f"{cell.behaviour.failures[label]:,}" for label in FAILURES)]
+        for key, cell in played
     ]
     section("Failures", [["agent", "tier", *FAILURES], *failures])
-    header = [name.replace("_", " ") for name in (_WITH_A_CHANCE | _OTHER_RATES).values()]
-    rates = [[*key, *_rates(entry)] for key, entry in played if entry.sample.game.on_grid]
+    header = [name.replace("_", " ") for name in rows.RATES.values()]
+    rates = [[*key, *_rates(cell)] for key, cell in played if cell.reader.on_grid]
     section("Behaviour", [["agent", "tier", *header], *rates], "Chance rates are in brackets.")
-    blocks += ["## Method", escape(paper.method(findings.everything))]
+    blocks += ["## Method", escape(paper.method(leaderboard))]
     return "\n\n".join(blocks) + "\n"
 
 
-def _played(cell: Cell | None) -> str:
-    return "-" if cell is None else formatting.played(cell)
+def _label(cell: Cell) -> tuple[str, str]:
+    name = f"{cell.agent}, {cell.seat_name}" if cell.seat_name else cell.agent
+    return name + " (incomplete)" * (not cell.complete), cell.tier
 
 
-def _label(entry: Entry) -> tuple[str, str]:
-    name = f"{entry.cell.agent}, {entry.seat}" if entry.seat else entry.cell.agent
-    return name + " (incomplete)" * (not entry.cell.complete), entry.cell.tier
-
-
-def _rates(entry: Entry) -> Iterator[str]:
-    for attribute in _WITH_A_CHANCE | _OTHER_RATES:
-        rate = getattr(entry.behaviour, attribute)
-        chance = f" ({rate.chance:.2f})" if rate.count and attribute in _WITH_A_CHANCE else ""
+def _rates(cell: Cell) -> Iterator[str]:
+    for attribute in rows.RATES:
+        rate = getattr(cell.behaviour, attribute)
+        chance = f" ({rate.chance:.2f})" if rate.count and attribute in rows.WITH_A_CHANCE else ""
         yield f"{rate.value:.2f}{chance}" if rate.count else "-"

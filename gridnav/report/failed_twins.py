@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from gridnav.evaluation.horizon import Profile
-from gridnav.evaluation.maze_task import recorded_maze
-from gridnav.evaluation.records import Record
-from gridnav.evaluation.twins_task import BOTH_RIGHT
+from gridnav.analysis.curves import Curve
 from gridnav.maze.moves import MOVES, Position, shortest_route
+from gridnav.storage.readers.maze_replay import recorded_maze
+from gridnav.storage.records import Record
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,8 +18,8 @@ class Twin:
     route: str
     start: Position
     goal: Position
-    moved_wall: Position
-    opening: Position
+    moved_wall: Position | None
+    opening: Position | None
     right_move: str
     answer: str | None
 
@@ -31,28 +30,28 @@ class Twin:
 
 @dataclass(frozen=True)
 class FailedPair:
-    """The pair with this `number` at one depth, which the profile's agent got wrong."""
+    """The pair with this `number` at one depth, which the curve's agent got wrong."""
 
-    profile: Profile
+    curve: Curve
     depth: int
     number: int
     twins: tuple[Twin, Twin]
 
 
-def failed_pairs(profiles: list[Profile]) -> Iterator[FailedPair]:
+def failed_pairs(curves: list[Curve]) -> Iterator[FailedPair]:
     """For each agent that failed any, its first failure at the depth just past its horizon."""
-    for profile in profiles:
+    for curve in curves:
         failures = (
-            (depth, cell.sample.records[place : place + 2])
+            (depth, cell.records[place : place + 2])
             for depth, cell in sorted(
-                profile.cells.items(), key=lambda one: one[0] <= (profile.horizon or 0)
+                curve.cells.items(), key=lambda one: one[0] <= (curve.horizon or 0)
             )
-            for place in range(0, len(cell.sample), 2)
-            if not cell.sample.metrics[place][BOTH_RIGHT]
+            for place in range(0, len(cell.records), 2)
+            if not cell.metrics[place][curve.metric]
         )
         for depth, (first, second) in failures:
             twins = _twin(first, second), _twin(second, first)
-            yield FailedPair(profile, depth, first.index // 2, twins)
+            yield FailedPair(curve, depth, first.index // 2, twins)
             break
 
 
@@ -66,8 +65,8 @@ def _twin(record: Record, other: Record) -> Twin:
         route="M" + "L".join(f"{col + 0.5} {row + 0.5}" for row, col in route),
         start=start,
         goal=goal,
-        moved_wall=tuple(record.episode["moved_wall"]),
-        opening=tuple(other.episode["moved_wall"]),
+        moved_wall=record.episode.get("moved_wall"),
+        opening=other.episode.get("moved_wall"),
         right_move=record.episode["right_move"],
-        answer=record.seats[0].choices[0],
+        answer=record.seats[0].choices[-1],
     )

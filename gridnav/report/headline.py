@@ -1,110 +1,135 @@
-"""The report's finding in a few sentences: who searches, how far, and who can't be told apart."""
+"""The report's finding. Each sentence follows from the cells and tests that it is about."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
-from gridnav.evaluation.horizon import Profile
-from gridnav.evaluation.statistics import ALPHA
+from gridnav.analysis.curves import Curve
+from gridnav.analysis.differences import best_of
+from gridnav.analysis.statistics import ALPHA
 from gridnav.report import formatting
+from gridnav.report.caveats import lost_answers
 from gridnav.report.findings import Findings
+from gridnav.report.tables import half_text
 
 _GUESSING = 0.25  # the most that an agent can get without search
+_MOST_NAMES = 8
 
 
 def headline(findings: Findings) -> list[str]:
     """The sentences with which the report opens."""
-    return [*_search(findings), *_ladder(findings), *_scores(findings), *_incomplete(findings)]
+    return [*_search(findings), *_ladders(findings), *_scores(findings), *_incomplete(findings)]
 
 
-def _listed(names: Sequence[str]) -> str:
+def _listed(findings: Findings, agents: Sequence[str]) -> str:
+    names = [findings.names[agent] for agent in agents]
+    if len(names) > _MOST_NAMES + 1:
+        names[_MOST_NAMES:] = [f"{len(names) - _MOST_NAMES} others"]
     return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"
 
 
+def _clauses(
+    findings: Findings, axis: str, verdict: Callable[[Curve], tuple[float, str] | None]
+) -> Iterator[tuple[Curve, str]]:
+    """For each table, one of its curves, and each verdict with the agents that it is true of."""
+    tables: dict[object, tuple[Curve, dict[tuple[float, str], list[str]]]] = {}
+    for curve in findings.leaderboard.along(axis):
+        if said := verdict(curve):
+            tables.setdefault(curve.table, (curve, {}))[1].setdefault(said, []).append(curve.agent)
+    for curve, groups in tables.values():
+        best_first = sorted(groups.items(), reverse=True)
+        yield (
+            curve,
+            "; ".join(f"{text} for {_listed(findings, who)}" for (_, text), who in best_first),
+        )
+
+
 def _search(findings: Findings) -> Iterator[str]:
-    tiers = list(dict.fromkeys(profile.tier for profile in findings.profiles))
-    for tier in tiers:
-        groups: dict[tuple[int, str, str], list[str]] = {}
-        for profile in findings.profiles:
-            if profile.tier == tier and profile.horizon is not None:
-                groups.setdefault(_verdict(profile), []).append(findings.names[profile.agent])
-        clauses = [
-            f"{_listed(names)} {one if len(names) == 1 else several}"
-            for (_, one, several), names in sorted(groups.items(), reverse=True)
-        ]
-        if clauses:
-            yield f"On twins of {formatting.line(tier)}, {'; '.join(clauses)}."
+    for curve, clauses in _clauses(findings, "depth", _reach):
+        twins = curve.name if "kind" in curve.first.task else f"wall twins of {curve.name}"
+        yield f"On {formatting.line(twins)}, the horizon is {clauses}."
 
 
-def _verdict(profile: Profile) -> tuple[int, str, str]:
-    """An order, and what to say of one agent and of several."""
-    first = min(profile.cells)
-    if profile.both_right(first).low <= _GUESSING:
-        if profile.horizon:
-            return 0, "has too few pairs to rule out luck", "have too few pairs to rule out luck"
-        return -1, f"shows no search at depth {first}", f"show no search at depth {first}"
-    if not profile.horizon:
-        rest = f"better than guessing at depth {first}, but in under half of the pairs"
-        return 0, f"does {rest}", f"do {rest}"
-    reach = f"{'at least ' * profile.at_least}{profile.horizon} tiles ahead"
-    return 2 * profile.horizon + profile.at_least, f"searches {reach}", f"search {reach}"
+def _reach(curve: Curve) -> tuple[float, str] | None:
+    if (horizon := curve.horizon) is None:
+        return None
+    first, doubt = min(curve.cells), " (many answers held no move)" * bool(lost_answers(curve))
+    if not horizon:
+        return 0, f"under {first}{doubt}"
+    if curve.estimate(first).low <= _GUESSING:
+        return 0.5, "unsure, with too few pairs to rule out luck,"
+    failed = [depth for depth in curve.cells if depth > horizon]
+    limit = f", and under {failed[0]}," if failed else ""
+    return horizon + 0.5 * (not failed), f"at least {horizon}{limit}{doubt}"
 
 
-def _ladder(findings: Findings) -> Iterator[str]:
-    for ladder in dict.fromkeys(climb.ladder for climb in findings.climbs):
-        groups: dict[tuple[float, str], list[str]] = {}
-        for climb in findings.climbs:
-            if climb.ladder == ladder and (half := climb.half_size):
-                ends = {
-                    0: f"below size {min(climb.rungs)}",
-                    math.inf: f"beyond size {max(climb.rungs)}",
-                }
-                where = ends.get(half.size, f"at size {half.size:.0f}")
-                order = round(min(half.size, max(climb.rungs) + 1))
-                groups.setdefault((order, where), []).append(findings.names[climb.agent])
-        clauses = [
-            f"{where} for {_listed(names)}"
-            for (_, where), names in sorted(groups.items(), reverse=True)
-        ]
-        if clauses:
-            yield f"On the {formatting.line(ladder)} ladder, results halve {'; '.join(clauses)}."
+def _ladders(findings: Findings) -> Iterator[str]:
+    for curve, clauses in _clauses(findings, "size", _half_size):
+        title = curve.first.reader.metrics[curve.metric].heading
+        ladder = formatting.line(curve.name)
+        yield f"On the {ladder} ladder, {title} falls through 0.5 at a size {clauses}."
+
+
+def _half_size(curve: Curve) -> tuple[float, str] | None:
+    if curve.half is None:
+        return None
+    size = curve.half.mean
+    return min(size, max(curve.cells) + 1), f"{'of ' * (0 < size < math.inf)}{half_text(curve)}"
 
 
 def _scores(findings: Findings) -> Iterator[str]:
     leaderboard = findings.leaderboard
-    agents = list(filter(leaderboard.is_ranked, leaderboard.agents))
-    shared = leaderboard.shared_tiers()
-    if agents and shared and not findings.climbs:
-        tier = shared[-1]
-        means = {one: leaderboard.cells[one, tier].sample.values("score").mean() for one in agents}
-        best = max(agents, key=lambda agent: round(means[agent], 9))
-        tests = {
-            one.second if one.first == best else one.first: one
-            for one in findings.differences
-            if one.tier == tier and best in (one.first, one.second)
-        }
-        others = [one for one in agents if one != best]
-        level = [one for one in others if one not in tests or tests[one].p >= ALPHA]
-        # Such as an agent that failed every one of a few episodes, which is no tie.
-        unsure = [one for one in others if one not in level and not tests[one].significant]
-        start = f"On {formatting.line(tier)}, {findings.names[best]}"
-        start += f" scores {formatting.figure(means[best])}"
-        if level:
-            tied = _listed([findings.names[one] for one in level])
-            yield f"{start}, and can't be told apart from {tied}."
-        elif others and not unsure:
-            yield f"{start}, significantly more than any other agent."
-        else:
-            yield f"{start}."
-        if unsure:
-            behind = _listed([findings.names[one] for one in unsure])
-            yield f"Its lead over {behind} is significant only before correcting for many tests."
-    elif len(agents) > 1 and not shared and not findings.climbs:
+    agents = list(dict.fromkeys(cell.agent for cell in leaderboard.compared))
+    shared = [
+        tier
+        for tier in leaderboard.tiers
+        if agents and sum(cell.tier == tier for cell in leaderboard.compared) == len(agents)
+    ]
+    if shared:
+        yield from _best_on(findings, shared[-1])
+    elif len(agents) > 1:
         yield "No tier was played by every agent, so none can be called the best."
-    if not findings.profiles and any(cell.sample.game.on_grid for cell in leaderboard.played()):
+    played = (cell for cell in leaderboard.compared if cell.records)
+    if not leaderboard.along("depth") and any(cell.reader.on_grid for cell in played):
         yield "A score doesn't show whether an agent searches; gridnav probe measures that."
 
 
+def _best_on(findings: Findings, tier: str) -> Iterator[str]:
+    column = findings.leaderboard.column(tier)
+    if not (complete := [cell for cell in column if cell.complete]):
+        return
+    best = best_of(complete)
+    tests = {
+        one.second if one.first == best.agent else one.first: one
+        for one in findings.differences
+        if one.tier == tier and best.agent in (one.first, one.second)
+    }
+    # On the episodes that both played, the other agent may even be ahead.
+    leads = {
+        other: one.effect.mean * (1 if one.second == other else -1) > 0
+        for other, one in tests.items()
+    }
+    level = [other for other, one in tests.items() if one.p >= ALPHA]
+    ahead = [other for other in tests if other not in level and not leads[other]]
+    unsure = [
+        other for other in tests if other not in level + ahead and not tests[other].significant
+    ]
+    start = f"On {formatting.line(tier)}, {findings.names[best.agent]}"
+    start += f" scores {formatting.figure(best.values('score').mean())}"
+    if level:
+        yield f"{start}, and can't be told apart from {_listed(findings, level)}."
+    elif tests and not unsure and not ahead:
+        which = "" if complete == column else " with a complete result"
+        yield f"{start}, significantly more than any other agent{which}."
+    else:
+        yield f"{start}."
+    if unsure:
+        behind = _listed(findings, unsure)
+        yield f"Its lead over {behind} is significant only before correcting for many tests."
+    if ahead:
+        yield f"On the episodes that both played, it scores less than {_listed(findings, ahead)}."
+
+
 def _incomplete(findings: Findings) -> Iterator[str]:
-    everything = findings.everything
-    if names := [findings.names[one] for one in everything.agents if not everything.is_ranked(one)]:
-        yield f"Episodes are missing for {_listed(names)}, so those results are no scores yet."
+    if agents := findings.leaderboard.unfinished_agents():
+        names = _listed(findings, agents)
+        yield f"Episodes are missing for {names}, so those results are no scores yet."

@@ -9,25 +9,23 @@ from typing import Any
 
 import jinja2
 
-from gridnav.evaluation.differences import Difference
-from gridnav.evaluation.games.failures import FAILURES
-from gridnav.evaluation.horizon import Profile
-from gridnav.evaluation.statistics import Estimate
-from gridnav.report import formatting, paper, replay_sample
+from gridnav.analysis.cell import Cell
+from gridnav.analysis.differences import Difference
+from gridnav.analysis.statistics import Estimate
+from gridnav.report import formatting, paper, replay_sample, tables
+from gridnav.report.caveats import all_caveats
 from gridnav.report.drawing import Plot
 from gridnav.report.failed_twins import failed_pairs
-from gridnav.report.findings import Findings
+from gridnav.report.findings import MOST_AGENTS_IN_PAIRS, Findings
 from gridnav.report.headline import headline
-from gridnav.report.rows import unusable_answers
 from gridnav.report.short_names import clipped
+from gridnav.storage.readers.failures import FAILURES
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _SCRIPTS = ("dom.js", "board.js", "viewer.js")
 
 
-def page(
-    findings: Findings, plots: Sequence[Plot], notes: Sequence[str], files: Sequence[str]
-) -> str:
+def page(findings: Findings, plots: Sequence[Plot], files: Sequence[str]) -> str:
     """The page's HTML. `files` are those beside it, to which it links."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_TEMPLATES),
@@ -36,40 +34,43 @@ def page(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    for show in (
-        *(
-            formatting.line,
-            formatting.figure,
-            formatting.interval,
-            formatting.p_value,
-            formatting.counted,
-        ),
-        *(formatting.horizon, formatting.interval_of_difference, clipped, unusable_answers),
+    for name in (
+        "line",
+        "figure",
+        "interval",
+        "interval_of_difference",
+        "p_value",
+        "counted",
+        "played",
     ):
-        environment.filters[show.__name__] = show
-    environment.filters |= {"played": formatting.played, "base64": _base64, "amount": _amount}
-    environment.filters["by_horizon"] = _by_horizon
+        environment.filters[name] = getattr(formatting, name)
+    environment.filters |= {"clipped": clipped, "base64": _base64, "amount": _amount}
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    leaderboard, everything = findings.leaderboard, findings.everything
-    runs = [run for agent in everything.agents for one in everything.row(agent) for run in one.runs]
+    leaderboard = findings.leaderboard
+    scores, twins = leaderboard.scores(), leaderboard.along("depth")
+    runs = {run: agent for agent in leaderboard.agents for run in leaderboard.runs[agent]}
     script = "\n".join((_TEMPLATES / name).read_text("utf-8") for name in _SCRIPTS)
     games = replay_sample.sample_replays(findings)
     return environment.get_template("report.html").render(
         title=_title(findings),
         headline=headline(findings),
-        explanations=formatting,
-        failed_pairs=list(failed_pairs(_by_horizon(findings.profiles))),
-        ladder_tables=list(paper.ladder_tables(everything)),
-        spending=paper.spending_table(everything),
-        method=paper.method(everything),
+        explanations={
+            axis: formatting.explanations(leaderboard.along(axis)) for axis in ("depth", "size")
+        },
+        failed_pairs=list(failed_pairs(twins)),
+        twins_tables=tables.curve_tables(leaderboard, "depth"),
+        ladder_tables=tables.curve_tables(leaderboard, "size"),
+        score_tables=tables.score_tables(leaderboard, scores),
+        spending=tables.spending_table(leaderboard),
+        method=paper.method(leaderboard),
         files=files,
         findings=findings,
         leaderboard=leaderboard,
         played_tiers=[tier for tier in leaderboard.tiers if findings.on(tier)],
-        scores=formatting.headline_scores(leaderboard),
-        legend=formatting.metric_legend(leaderboard),
-        episode_nouns=_distinct(game.episode_noun for game in formatting.games(leaderboard)),
-        notes=[*formatting.caveats(everything), *notes],
+        most_agents=MOST_AGENTS_IN_PAIRS,
+        legend=_legend(scores),
+        episode_nouns=_distinct(cell.reader.episode_noun for cell in scores),
+        notes=all_caveats(leaderboard),
         episodes=sum(len(run.finished) for run in runs),
         pairs=_both_ways(findings.differences),
         plots=plots,
@@ -78,17 +79,18 @@ def page(
         uncommanded=_distinct(run.header.agent for run in runs if not run.header.command),
         tasks=_settings(
             (cell.tier, findings.names[cell.agent], run.header.task)
-            for tier in everything.tiers
-            for cell in everything.column(tier)
+            for cell in (
+                *(one for tier in leaderboard.tiers for one in leaderboard.column(tier)),
+                *leaderboard.twins(),
+            )
             for run in cell.runs
         ),
         policies=_settings(
             (run.header.agent, "", policy) for run in runs for policy in run.header.policies
         ),
         versions=_settings(
-            ("", findings.names[cell.agent], one)
-            for cell in everything.cells.values()
-            for run in cell.runs
+            ("", findings.names[agent], one)
+            for run, agent in runs.items()
             for one in run.header.versions
         ),
         limits=replay_sample,
@@ -110,16 +112,27 @@ def _title(findings: Findings) -> str:
     def some(names: Sequence[str]) -> str:
         return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
 
-    rungs = {cell.tier for climb in findings.climbs for cell in climb.rungs.values()}
-    tiers = [tier for tier in findings.leaderboard.tiers if tier not in rungs]
-    tiers += [f"twins of {one.tier}" for one in findings.profiles]
-    tiers += [f"the {one.ladder} ladder" for one in findings.climbs]
+    leaderboard = findings.leaderboard
+    tiers = [
+        tier for tier in leaderboard.tiers if any(one.tier == tier for one in leaderboard.compared)
+    ]
+    tiers += [
+        f"{'' if 'kind' in one.first.task else 'twins of '}{one.name}"
+        for one in leaderboard.along("depth")
+    ]
+    tiers += [f"the {one.name} ladder" for one in leaderboard.along("size")]
     tiers = [clipped(formatting.line(tier)) for tier in _distinct(tiers)]
     return f"{some(list(findings.names.values()))} on {some(tiers)}"
 
 
-def _by_horizon(profiles: Iterable[Profile]) -> list[Profile]:
-    return sorted(profiles, key=lambda one: 1 if one.horizon is None else -one.horizon)
+def _legend(cells: Iterable[Cell]) -> list[str]:
+    """The sentences that explain the metrics of the tables."""
+    sentences = (
+        sentence
+        for reader in (cell.reader for cell in cells)
+        for sentence in (reader.legend, *(one.description for one in reader.metrics.values()))
+    )
+    return [formatting.line(sentence) for sentence in _distinct(sentences) if sentence]
 
 
 def _base64(content: bytes) -> str:

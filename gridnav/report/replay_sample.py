@@ -6,14 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from gridnav.agents.policy import Message
-from gridnav.evaluation.games import game_of
-from gridnav.evaluation.metrics import episode_metrics
-from gridnav.evaluation.records import Record
-from gridnav.evaluation.repeats import repeat_of
-from gridnav.evaluation.run import Run
 from gridnav.report import formatting
 from gridnav.report.findings import Findings
 from gridnav.report.short_names import clipped
+from gridnav.storage.metrics import episode_metrics
+from gridnav.storage.readers import reader_of
+from gridnav.storage.records import Record
+from gridnav.storage.run import Run
 
 GAMES_A_TIER = 24
 MOST_BYTES = 10_000_000
@@ -50,19 +49,19 @@ def _in_turns(queues: Iterable[Iterable[_Item]]) -> Iterator[_Item]:
 
 
 def _choose(findings: Findings, tier: str) -> Iterator[tuple[str, list[_Play]]]:
-    entries = [entry for entry in findings.on(tier) if entry.seat is None]
+    cells = findings.leaderboard.column(tier)
     failed: dict[tuple[str, str], list[Record]] = {}
-    for entry in entries:
-        for record, labels in zip(entry.sample.records, entry.behaviour.labels, strict=True):
+    for cell in cells:
+        for record, labels in zip(cell.records, cell.behaviour.labels, strict=True):
             for label in filter(None, dict.fromkeys(labels)):
-                failed.setdefault((entry.cell.agent, label), []).append(record)
+                failed.setdefault((cell.agent, label), []).append(record)
     stored = [
-        (entry.cell.agent, run, {record.index: record for record in run.finished})
-        for entry in entries
-        for run in entry.cell.runs
+        (cell.agent, run, {record.index: record for record in run.finished})
+        for cell in cells
+        for run in cell.runs
     ]
     chosen: list[tuple[int, dict[str, Any]]] = []
-    rest = _in_turns(entry.sample.records for entry in entries)
+    rest = _in_turns(cell.records for cell in cells)
     for record in itertools.chain(_in_turns(failed.values()), rest):
         if (record.index, record.episode) not in chosen:
             chosen.append((record.index, record.episode))
@@ -89,12 +88,12 @@ def _game(tier: str, plays: Sequence[_Play], findings: Findings) -> dict[str, An
             for play in plays
         ],
     }
-    return game | game_of(run.header).replay_scene(record, _clip)
+    return game | reader_of(run.header).replay_scene(record, _clip)
 
 
 def _play(agent: str, run: Run, record: Record) -> dict[str, Any]:
-    game = game_of(run.header, run.folder)
-    seats = game.replay_seats(record, _clip)
+    reader = reader_of(run.header, run.folder)
+    seats = reader.replay_seats(record, _clip)
     for seat, played, name in zip(seats, record.seats, run.header.seats, strict=True):
         seat |= {
             "name": clipped(formatting.line(name)),
@@ -107,14 +106,14 @@ def _play(agent: str, run: Run, record: Record) -> dict[str, Any]:
     return {
         "name": _play_name(agent, run),
         "maxTurns": record.episode.get("max_turns"),
-        "score": formatting.figure(episode_metrics(game, record)["score"]),
+        "score": formatting.figure(episode_metrics(reader, record)["score"]),
         "seats": seats,
     }
 
 
 def _play_name(agent: str, run: Run) -> str:
     name = clipped(formatting.line(run.header.agent)) if run.header.group else agent
-    return name + (f", repeat {repeat}" if (repeat := repeat_of(run.header.task)) > 1 else "")
+    return name + (f", repeat {repeat}" if (repeat := run.header.repeat) > 1 else "")
 
 
 def _parts(message: Message) -> Iterator[tuple[str, str]]:

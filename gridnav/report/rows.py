@@ -1,18 +1,17 @@
 """Results as plain rows: what `--json` prints, and what the data frames and CSV files hold."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from gridnav.evaluation.differences import Difference
-from gridnav.evaluation.half_size import Climb, climbs
-from gridnav.evaluation.horizon import Profile, profiles
-from gridnav.evaluation.leaderboard import Cell, Leaderboard
-from gridnav.evaluation.metrics import known
-from gridnav.evaluation.repeats import repeat_of
-from gridnav.evaluation.run import summarise
-from gridnav.evaluation.sample import Sample
-from gridnav.evaluation.twins_task import BOTH_RIGHT
+from gridnav.analysis.cell import Cell
+from gridnav.analysis.curves import Curve
+from gridnav.analysis.differences import Difference
+from gridnav.analysis.leaderboard import Leaderboard
+from gridnav.report.caveats import caveats, last_kinds
+from gridnav.report.tables import unusable
+from gridnav.storage.metrics import TOKENS, known
+from gridnav.storage.run import summarise
 
 Row = dict[str, Any]
 _EFFECT = ("difference", "difference_low", "difference_high")
@@ -20,136 +19,169 @@ DIFFERENCE_COLUMNS = (
     *("tier", "first", "second", "test", "episodes", "units"),
     *(*_EFFECT, "p", "corrected_p", "metric"),
 )
+WITH_A_CHANCE = {"memory": "memory", "nearest": "nearest_move", "optimal": "optimal_move"}
+RATES = WITH_A_CHANCE | {  # the columns of a Behaviour's rates
+    "returns": "backtracking_returns",
+    "directness": "backtracking_directness",
+    "entries": "dead_end_entries",
+    "re_entries": "dead_end_re_entries",
+}
+OTHER_COLUMNS = ("seat", "runs", "layouts", "failure", "size", "error", "repeats", *RATES.values())
 _TIMES = ("seconds", "latency")  # they say more of the machine than of the mazes
+_SPENDING = ("calls", *TOKENS, "cost", "error", "trained_on_test")
 
 
 def result_rows(leaderboard: Leaderboard) -> list[Row]:
-    """A row for each agent and tier, with the agent's horizon if it played one kind of twins."""
-    found = profiles(leaderboard)
-    rows = []
-    for cell in leaderboard.without_twins().cells.values():
-        row = summarise(cell.runs) | _kind(cell) | estimates(cell.sample, row_metrics(cell.sample))
-        if len({run.header.agent for run in cell.runs}) > 1:
-            row["agent"] = cell.agent  # a group's
-        row |= cell.runs[0].header.labels.get("sweep", {}).get("values", {}) | row
-        for seat, about in enumerate(row.get("seats", ())):
-            sample = Sample.of(cell.runs, seat=seat)
-            about |= {"complete": cell.complete} | estimates(sample, row_metrics(sample))
-        if len(own := [one for one in found if one.agent == cell.agent]) == 1:
-            row |= _horizon(own[0])
-        rows.append(row)
-    return rows
+    """A row for each agent and tier, with how far the agent searches if it played twins."""
+    twins: dict[str, list[Curve]] = {}
+    for curve in leaderboard.along("depth"):
+        twins.setdefault(curve.agent, []).append(curve)
+    return [result_row(cell, twins.get(cell.agent, ())) for cell in leaderboard.cells.values()]
 
 
-def row_metrics(sample: Sample) -> list[str]:
-    """The metrics that get an interval. With no episode, those are the headline scores."""
-    if not sample:
-        return list(sample.game.metrics)
-    return list({name: 0 for one in sample.metrics for name in one if name not in _TIMES})
+def result_row(cell: Cell, twins: Sequence[Curve] = ()) -> Row:
+    """A cell's means and intervals, and those of each seat of its team."""
+    row: Row = summarise(cell.runs) | {"agent": cell.agent} | _about(cell) | estimates(cell)
+    for seat, about in enumerate(row.get("seats", ())):
+        about |= {"complete": cell.complete} | estimates(cell.of_seat(seat))
+    kinds = [_kind(curve) for curve in twins]
+    beside = [curve for curve in twins if kinds.count(_kind(curve)) == 1]
+    for curve in beside:
+        row |= _horizon(curve) if _kind(curve) == "wall" else {}
+        row |= _half(curve, f"{_kind(curve)}_half_depth")
+    return _finished(row | {"column": cell.tier}, [cell], beside)
 
 
-def estimates(sample: Sample, metrics: Iterable[str]) -> Row:
+def estimates(cell: Cell, metrics: Iterable[str] | None = None) -> Row:
     """Each metric's mean, `_low` and `_high`. What is unknown is None."""
+    if metrics is None:
+        measured = {name: 0 for one in cell.metrics for name in one if name not in _TIMES}
+        metrics = measured or cell.reader.metrics
     row: Row = {}
     for metric in metrics:
         values: list[float | None] = [None] * 3
-        if sample.has(metric) or not sample:
-            values = list(map(known, sample.estimate(metric)))
-            if sample.missing and not sample.is_bounded(metric):
+        if cell.has(metric) or not cell.records:
+            values = list(map(known, cell.estimate(metric)))
+            if cell.missing and not cell.is_bounded(metric):
                 values[1:] = None, None  # the missing episodes could take it anywhere
         row |= zip((metric, f"{metric}_low", f"{metric}_high"), values, strict=True)
     return row
 
 
-def _kind(cell: Cell) -> Row:
-    row = {"generator": cell.task["generator"]} if "generator" in cell.task else {}
-    repeats = len({repeat_of(run.header.task) for run in cell.runs})
-    return row | ({"repeats": repeats} if repeats > 1 else {})
-
-
-def _horizon(profile: Profile) -> Row:
-    return {"horizon": profile.horizon, "horizon_at_least": profile.at_least}
-
-
-def totals_of(summary: Row) -> Row:
-    """What a summary says was spent in all, and whether the agent was trained on `test`."""
-    return {key: summary[key] for key in summary if key.startswith(("total_", "trained_on_test"))}
-
-
-def _spending(summary: Row) -> Row:
-    means = ("input_tokens", "output_tokens", "cost", "error")
-    return {key: summary[key] for key in means if key in summary} | totals_of(summary)
-
-
 def twins_rows(leaderboard: Leaderboard) -> list[Row]:
-    """A row for each agent, size of maze and depth."""
+    """A row for each agent, family of twins and depth."""
     return [
-        {
-            "agent": profile.agent,
-            "tier": profile.tier.partition(" (")[0],
-            **_kind(cell),
-            "depth": depth,
-            "pairs": len(cell.sample) // 2,
-            "complete": cell.complete,
-            **estimates(cell.sample, [BOTH_RIGHT]),
-            "one_right": float(cell.sample.values("score").mean()) if cell.sample else None,
-            "unusable": unusable_answers(cell.sample),
-            **_horizon(profile),
-            **_spending(summarise(cell.runs)),
-        }
-        for profile in profiles(leaderboard)
-        for depth, cell in profile.cells.items()
+        _finished(
+            {
+                "agent": curve.agent,
+                "tier": cell.header.tier.partition(" ")[0],
+                **_about(cell),
+                "kind": _kind(curve),
+                "forks": cell.task.get("forks", 0),
+                "depth": depth,
+                "pairs": cell.unit_count,
+                "complete": cell.complete,
+                **estimates(cell, [curve.metric, *cell.runs[0].own_metrics]),
+                "one_right": float(cell.values("score").mean()) if cell.records else None,
+                "unusable": unusable(cell),
+                "cut_off": last_kinds(cell)["cut_off"],
+                "second_tries": sum(len(one.seats[0].kinds) > 1 for one in cell.records),
+                **_horizon(curve),
+                **_half(curve, "half_depth"),
+                **_stop(curve),
+                **_spending([cell]),
+            },
+            [cell],
+            [curve],
+        )
+        for curve in leaderboard.along("depth")
+        for depth, cell in curve.cells.items()
     ]
-
-
-def unusable_answers(sample: Sample) -> int:
-    """In how many twins the agent named no move."""
-    return sum(record.seats[0].choices[0] is None for record in sample.records)
 
 
 def ladder_rows(leaderboard: Leaderboard) -> list[Row]:
     """A row for each agent and ladder, with its rungs."""
-    return list(map(_ladder_row, climbs(leaderboard)))
+    rows = []
+    for curve in leaderboard.along("size"):
+        cells, half = list(curve.cells.values()), _half(curve, "half_size")
+        half["beyond"] = half.pop("half_size_beyond")
+        row = {"agent": curve.agent, **_about(curve.first), "metric": curve.metric}
+        row |= {"complete": curve.complete, **half, **_stop(curve)}
+        row["rungs"] = [
+            {"size": size, "episodes": len(cell.records), "complete": cell.complete}
+            | estimates(cell, [curve.metric, *cell.runs[0].own_metrics])
+            for size, cell in curve.cells.items()
+        ]
+        rows.append(_finished(row | _spending(cells), cells, [curve]))
+    return rows
 
 
-def _ladder_row(climb: Climb) -> Row:
-    cells, half = list(climb.rungs.values()), climb.half_size
-    row: Row = {"agent": climb.agent, **_kind(cells[0]), "metric": climb.metric}
-    row |= {"complete": climb.complete, "half_size": None, "beyond": None}
-    row |= {"half_size_low": None, "half_size_high": None}
-    if half:
-        ends = min(climb.rungs), max(climb.rungs)
-        row["half_size"] = min(max(half.size, ends[0]), ends[1])
-        row["beyond"] = {0: "below", math.inf: "above"}.get(half.size)
-        row["half_size_low"] = min(half.low, ends[1]) or None
-        row["half_size_high"] = None if half.high == math.inf else max(half.high, ends[0])
-    row["rungs"] = [
-        {"size": size, "episodes": len(cell.sample), "complete": cell.complete}
-        | estimates(cell.sample, [climb.metric])
-        for size, cell in climb.rungs.items()
-    ]
-    return row | _spending(summarise([run for cell in cells for run in cell.runs]))
+def _about(cell: Cell) -> Row:
+    row = {"generator": cell.task["generator"]} if "generator" in cell.task else {}
+    return row | ({"repeats": cell.repeats} if cell.repeats > 1 else {})
 
 
-def episode_rows(leaderboard: Leaderboard) -> Iterator[Row]:
+def _kind(curve: Curve) -> str:
+    return str(curve.first.task.get("kind", "wall"))
+
+
+def _horizon(curve: Curve) -> Row:
+    return {"horizon": curve.horizon, "horizon_at_least": curve.at_least}
+
+
+def _half(curve: Curve, name: str) -> Row:
+    """A half outside the places played is the nearest of them. Such an end is None."""
+    values: Sequence[Any] = [None] * 4
+    if half := curve.half:
+        first, last = min(curve.cells), max(curve.cells)
+        values = (
+            min(max(half.mean, first), last),
+            min(half.low, last) or None,
+            None if half.high == math.inf else max(half.high, first),
+            {0: "below", math.inf: "above"}.get(half.mean),
+        )
+    return dict(zip((name + end for end in ("", "_low", "_high", "_beyond")), values, strict=True))
+
+
+def _stop(curve: Curve) -> Row:
+    return {"column": curve.name} | ({} if curve.stop is None else {"stopped": curve.stop or None})
+
+
+def _spending(cells: Iterable[Cell]) -> Row:
+    summary = summarise([run for cell in cells for run in cell.runs])
+    return {key: summary[key] for key in summary if key in _SPENDING or key.startswith("total_")}
+
+
+def _finished(row: Row, cells: Sequence[Cell], curves: Sequence[Curve]) -> Row:
+    """The row, with the values that its agent was swept over, and its caveats."""
+    for option, value in swept(cells[0]).items():
+        row[f"agent_{option}" if option in row else option] = value
+    return row | {"caveats": " ".join(caveats(cells, curves))}
+
+
+def swept(cell: Cell) -> dict[str, Any]:
+    """The values of a sweep that all of a cell's runs share."""
+    first, *others = (run.header.labels.get("sweep", {}).get("values", {}) for run in cell.runs)
+    return {key: first[key] for key in first if all(one.get(key) == first[key] for one in others)}
+
+
+def episode_rows(cells: Iterable[Cell]) -> Iterator[Row]:
     """A row for each finished episode. Generated mazes with the same walls share a `layout`."""
     layouts: dict[str, int] = {}
-    for agent in leaderboard.agents:
-        for cell in leaderboard.row(agent):
-            runs = {id(record): run for run in cell.runs for record in run.finished}
-            generated, complete = cell.layouts, cell.complete
-            for record, metrics in zip(cell.sample.records, cell.sample.metrics, strict=True):
-                header = runs[id(record)].header
-                walls = "/".join(record.episode["walls"]) if generated else None
-                yield {
-                    "agent": agent,
-                    "run": header.agent,
-                    "tier": cell.tier,
-                    "episode": record.index,
-                    "repeat": repeat_of(header.task),
-                    "layout": walls and layouts.setdefault(walls, len(layouts)),
-                    "complete": complete,
-                } | metrics
+    for cell in cells:
+        headers = {id(record): run.header for run in cell.runs for record in run.finished}
+        for record, metrics in zip(cell.records, cell.metrics, strict=True):
+            walls = "/".join(record.episode["walls"]) if cell.reader.has_layouts else None
+            row = {
+                "agent": cell.agent,
+                "run": headers[id(record)].agent,
+                "tier": cell.tier,
+                "episode": record.index,
+                "repeat": headers[id(record)].repeat,
+                "layout": walls and layouts.setdefault(walls, len(layouts)),
+                "complete": cell.complete,
+            }
+            yield row | metrics | row  # a task's own score can't take the place of these
 
 
 def difference_rows(found: Iterable[Difference]) -> Iterator[Row]:

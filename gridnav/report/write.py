@@ -1,31 +1,28 @@
 """From run folders to a report's files."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
-from gridnav.evaluation.run import Run
+from gridnav.analysis.leaderboard import Leaderboard
 from gridnav.files import write_atomically, writing
 from gridnav.report import exports, paper
 from gridnav.report.findings import Findings
 from gridnav.report.page import page
 from gridnav.report.plots import PLOT_FILE, plots
+from gridnav.report.tables import all_tables
+
+_CSV_FILES = {f"{name}.csv" for name in ("results", "differences", "episodes", "twins", "ladder")}
 
 
-def write_report(runs: Sequence[Run], out: Path, *, notes: Sequence[str] = ()) -> Path:
+def write_report(leaderboard: Leaderboard, out: Path) -> Path:
     """Write the page and the exports into `out`, and return the page's path."""
-    findings = Findings.of(runs)
-    drawn = plots(findings)
-    tables = paper.all_tables(findings.everything)
+    findings = Findings.of(leaderboard)
+    drawn, tables = plots(findings), all_tables(findings.leaderboard)
     files: dict[str, str | bytes] = {
-        "results.csv": exports.results_csv(findings),
-        "differences.csv": exports.differences_csv(findings),
-        "episodes.csv": exports.episodes_csv(findings),
-        **({"twins.csv": exports.twins_csv(findings)} if findings.profiles else {}),
-        **({"ladder.csv": exports.ladder_csv(findings)} if findings.climbs else {}),
-        "report.md": exports.markdown(findings, drawn),
-        "tables.tex": "\n\n".join(map(paper.as_latex, tables)) + "\n",
+        **exports.csv_files(findings),
+        "report.md": exports.markdown(findings, tables, drawn),
+        "tables.tex": "\n\n".join(paper.as_latex(one) for one in tables if one.metric) + "\n",
     }
-    files["report.html"] = page(findings, drawn, notes, files=list(files))
+    files["report.html"] = page(findings, drawn, files=list(files))
     for plot in drawn:
         for ending in ("svg", "png", "pdf"):
             files[f"plots/{plot.name}.{ending}"] = getattr(plot, ending)
@@ -34,7 +31,7 @@ def write_report(runs: Sequence[Run], out: Path, *, notes: Sequence[str] = ()) -
         for path in (out / "plots").iterdir():
             if PLOT_FILE.fullmatch(path.name):
                 path.unlink()  # an earlier report's plot would pass for this one's
-        for name in {"twins.csv", "ladder.csv"} - set(files):
+        for name in _CSV_FILES - set(files):
             (out / name).unlink(missing_ok=True)
     for name, content in files.items():
         write_atomically(out / name, content)

@@ -50,6 +50,7 @@ class Reply:
         token_ids: The tokens that were written, if the model runs in this process.
         error: The server's own text, if the reply came as an error.
         prompt_truncated: Whether the server silently dropped a part of the prompt.
+        answered_by: What the server said of itself: its `model`, `provider` or `fingerprint`.
 
     Examples:
         >>> reply = llm_adapter.Reply(text="DOWN", input_tokens=90, output_tokens=1)
@@ -66,6 +67,7 @@ class Reply:
     token_ids: Sequence[int] = ()
     error: str = ""
     prompt_truncated: bool = False
+    answered_by: dict[str, str] = field(default_factory=dict)
 
 
 class Backend(ABC):
@@ -86,6 +88,7 @@ class Backend(ABC):
     """How many threads may call `complete` at once."""
     needs_gpu = False
     """Whether a cluster should give it a GPU. It is read after `load`."""
+    _describes_itself = False  # whether a user's `describe` covers the objects that it holds
 
     def load(self) -> None:  # noqa: B027
         """Load the model or connect to it. This may be called more than once."""
@@ -96,6 +99,14 @@ class Backend(ABC):
         Returns:
             JSON data, which is stored with the run. It must hold no secret.
         """
+        return {}
+
+    def _own_code(self) -> dict[str, object]:
+        """The user's code that it runs, by name, for the agent's identity."""
+        return {}
+
+    def _rules(self) -> dict[str, str]:
+        """Versions of its own rules, for `Policy.software_versions`."""
         return {}
 
     @abstractmethod

@@ -1,5 +1,6 @@
 """The body of a chat completion or an error, as OpenAI and the servers that imitate it send it."""
 
+import dataclasses
 from typing import Any
 
 import pydantic
@@ -9,6 +10,7 @@ from llm_adapter.backends.server_errors import Complaint, is_fault
 from llm_adapter.replies.tool_calls import json_or_none
 
 _EXTRAS = {"reasoning_content", "reasoning", "reasoning_details", "refusal"}
+_SELF_REPORT = {"model": "model", "provider": "provider", "fingerprint": "system_fingerprint"}
 _LONGEST_COMPLAINT = 1000  # characters
 
 
@@ -36,7 +38,13 @@ def read_response(status: int, body: str) -> tuple[Reply, Complaint | None]:
     except pydantic.ValidationError:
         return Reply(), _complaint(status, value, body)
     choice = completion.choices[0]
-    reply = _reply(choice.message or _Message(), completion.usage)
+    said = {name: _field(value, key) for name, key in _SELF_REPORT.items()}
+    reply = dataclasses.replace(
+        _reply(choice.message or _Message(), completion.usage),
+        answered_by={
+            name: _one_line(one) for name, one in said.items() if one and isinstance(one, str)
+        },
+    )
     if choice.error:
         return reply, _complaint(status, choice.error, body)
     # Gemini adds a detail, as in "function_call_filter: MALFORMED_FUNCTION_CALL".
@@ -45,6 +53,21 @@ def read_response(status: int, body: str) -> tuple[Reply, Complaint | None]:
         text = _one_line(f"the reply ended with finish_reason {choice.finish_reason}")
         return reply, Complaint(status, text, frozenset([reason]))
     return reply, None
+
+
+def read_served(body: str, model: str) -> dict[str, str]:
+    """From a server's list: the model that it would answer with, and its weights if it says.
+
+    vLLM gives the weights as `root`. llama.cpp answers to any name, and lists its file.
+    """
+    listed = _field(json_or_none(body), "data")
+    entries = listed if isinstance(listed, list) else []
+    match [one for one in entries if _field(one, "id") == model] or entries:
+        case [{"id": str(name), **rest}]:
+            weights = rest.get("root") or (name if name.endswith(".gguf") else None)
+            said = {"id": name, "weights": weights, "parameters": _field(rest, "meta.n_params")}
+            return {key: _one_line(str(value)) for key, value in said.items() if value}
+    return {}
 
 
 def _reply(message: _Message, usage: Any) -> Reply:

@@ -61,9 +61,16 @@ class Connection:
                 self._add_client()
             endpoint = self._free.pop()
         try:
-            return self._run(self._post(endpoint, body))
+            # Raw both ways, since compatible servers use much that the SDK's types don't allow.
+            call = functools.partial(endpoint.create, model="", messages=[], extra_body=body)
+            return self._run(self._answer(call, self._timeout))
         finally:
             self._free.append(endpoint)
+
+    def models(self) -> Response:
+        """Ask for the list of models, once, and wait only briefly."""
+        listing = self._clients[0].models.with_streaming_response.list
+        return self._run(self._answer(listing, min(self._timeout, _CONNECT_SECONDS)))
 
     def wait(self, seconds: float) -> None:
         """Sleep. Like `post`, it raises gridnav.ServiceError once the connection is closed."""
@@ -110,22 +117,18 @@ class Connection:
         for client in self._clients:
             await client.close()
 
-    async def _post(self, endpoint: Any, body: dict[str, Any]) -> Response:
+    async def _answer(self, call: Any, timeout: float) -> Response:
         import openai
 
         response = None
         try:
-            # Raw both ways, since compatible servers use much that the SDK's types don't allow.
-            async with (
-                asyncio.timeout(self._timeout),
-                endpoint.create(model="", messages=[], extra_body=body) as streamed,
-            ):
+            async with asyncio.timeout(timeout), call() as streamed:
                 response = streamed.http_response
                 await response.aread()
         except openai.APIStatusError as error:
             response = error.response
         except TimeoutError:
-            late = f"timeout={self._timeout:g} seconds passed"
+            late = f"timeout={timeout:g} seconds passed"
             return Response(None, late, stalled=response is not None)
         except Exception as error:  # of the SDK, or of whichever HTTP library it uses
             return Response(None, self._masked(repr(error.__cause__ or error)))

@@ -30,6 +30,9 @@ class FunctionBackend(Backend):
         name = getattr(self._function, "__qualname__", type(self._function).__name__)
         return {"policy": name, "tool_wording": tool_wording()}
 
+    def _own_code(self) -> dict[str, object]:
+        return {"function": self._function}
+
     def as_sent(self, request: Request) -> dict[str, Any]:
         return {"messages": plain_messages(request)}
 

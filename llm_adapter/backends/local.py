@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from llm_adapter import legacy
 from llm_adapter.backends.backend import Backend, Message, Reply, Request
 from llm_adapter.backends.content import image_urls
 from llm_adapter.backends.local_options import LocalOptions, check_source, require_peft
@@ -48,8 +49,7 @@ class LocalBackend(Backend):
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_model": None, "_known": {}}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"_image_options": None} | state)  # which format 1 lacks
+    __setstate__ = legacy.restore_local
 
     @property
     def model(self) -> "ChatModel":

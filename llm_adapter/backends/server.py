@@ -1,8 +1,10 @@
 """`openai:`: any server with OpenAI's chat completions API."""
 
 import dataclasses
+import functools
 import logging
 import os
+import random
 import re
 import threading
 from collections import Counter
@@ -13,8 +15,9 @@ from urllib.parse import urlsplit
 from pydantic import Field, JsonValue, field_validator
 
 import gridnav
+from llm_adapter import legacy
 from llm_adapter.backends.backend import Backend, Reply, Request
-from llm_adapter.backends.completions import read_response
+from llm_adapter.backends.completions import read_response, read_served
 from llm_adapter.backends.connection import Connection, proxy_note
 from llm_adapter.backends.keys import ADVICE, read_key
 from llm_adapter.backends.retries import Retries
@@ -24,6 +27,7 @@ from llm_adapter.backends.truncation import TruncationWatch
 
 _OPENAI = "https://api.openai.com/v1"
 _SENT = {"temperature", "top_p", "max_tokens", "seed", "reasoning_effort"}
+_LOOPBACK = re.compile(r"localhost|127\.[0-9.]+|::1")
 _WANTS_SCHEMA = re.compile(r"\bparameters\b|input_schema")
 _NO_USAGE = "%s reports no usage, so its tokens and cost are unknown. A cap estimates them."
 _TRUNCATES = (
@@ -91,9 +95,7 @@ class ServerBackend(Backend):
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._model, self._options)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """Only an RLlib checkpoint of format 1 holds a state."""
-        ServerBackend.__init__(self, state["_model"], state["_options"])
+    __setstate__ = legacy.restore_server
 
     def load(self) -> None:
         self._connect()
@@ -105,7 +107,19 @@ class ServerBackend(Backend):
             "base_url": options.base_url,
             "decoding": options.model_dump(include=_SENT, exclude_none=True) | options.extra_body,
             **options.model_dump(include={"system_role"}, exclude_defaults=True),
+            **({"serves": self._serves} if self._serves else {}),
         }
+
+    @functools.cached_property
+    def _serves(self) -> dict[str, str]:
+        """What a server on this machine says that it serves. Any model may be behind its port."""
+        if not _LOOPBACK.fullmatch(urlsplit(self._options.base_url).hostname or ""):
+            return {}
+        return read_served(self._connect().models().body, self._model)
+
+    def _rules(self) -> dict[str, str]:
+        # Under version 1, every request had the same seed.
+        return {} if self._options.seed is None else {"seed_rules": "2"}
 
     def complete(self, requests: Sequence[Request]) -> list[Reply]:
         return [self._checked(request, self._ask(request)) for request in requests]
@@ -113,6 +127,8 @@ class ServerBackend(Backend):
     def as_sent(self, request: Request) -> dict[str, Any]:
         options = self._options
         body = options.model_dump(include=_SENT, exclude_none=True)
+        if "seed" in body:  # with one seed for all, repeats and retries would be copies
+            body["seed"] = random.Random(f"{options.seed} {request.seed}").getrandbits(31)
         host = urlsplit(options.base_url).hostname or ""
         # OpenAI's reasoning models refuse the old name, and some other servers ignore the new one.
         if "max_tokens" in body and host.endswith((".openai.com", ".openai.azure.com")):
@@ -136,6 +152,7 @@ class ServerBackend(Backend):
         if connection:
             connection.close()
         self._retries.reset()
+        vars(self).pop("_serves", None)
 
     def _connect(self) -> Connection:
         with self._lock:

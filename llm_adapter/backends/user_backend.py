@@ -1,6 +1,7 @@
 """A user's back end, with its replies checked and its source noted."""
 
 from collections.abc import Sequence
+from numbers import Integral
 from typing import Any
 
 import gridnav
@@ -17,15 +18,22 @@ class UserBackend(Backend):
         self._backend, self._source = backend, user_code.digest_of(backend)
         self._what = f"the back end {user_code.name_of(backend)}"
         self.batch_size, self.concurrency = backend.batch_size, backend.concurrency
+        self._describes_itself = type(backend).describe is not Backend.describe
 
     def load(self) -> None:
         with user_code.naming(self._what):
             self._backend.load()
+        self.needs_gpu = self._backend.needs_gpu
 
     def describe(self) -> dict[str, Any]:
         with user_code.naming(self._what):
             about = {"policy": type(self._backend).__name__, **self._backend.describe()}
         return ({"source": self._source} if self._source else {}) | about
+
+    def _own_code(self) -> dict[str, object]:
+        kind, transport = type(self._backend), ("batch_size", "concurrency", "needs_gpu")
+        state = {key: one for key, one in vars(self._backend).items() if key not in transport}
+        return {kind.__name__: kind if self._describes_itself else (kind, state)}
 
     def complete(self, requests: Sequence[Request]) -> list[Reply]:
         with user_code.naming(self._what):
@@ -63,5 +71,7 @@ def _is_sound(reply: object) -> bool:
     return (
         isinstance(reply.text, str)
         and reply.ending in ("finished", "cut_off", "overflow")
-        and all(count is None or (isinstance(count, int) and count >= 0) for count in counts)
+        and all(
+            count is None or (isinstance(count, Integral) and int(count) >= 0) for count in counts
+        )
     )

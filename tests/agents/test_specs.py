@@ -3,7 +3,7 @@ import random
 import pytest
 
 from gridnav import AgentSpec, GridnavError, Policy, make_policy
-from gridnav.evaluation.experiment_config import Entrant, folder_name
+from gridnav.experiments.agents import Agent, folder_name
 
 
 @pytest.mark.parametrize(
@@ -79,10 +79,10 @@ def test_fuzzed_specs_give_a_policy_or_our_own_error():
     for _ in range(1500):
         text = stream.choice(heads) + "".join(stream.choices(pieces, k=stream.randrange(6)))
         try:
-            entrant = Entrant.parse(text)
+            agent = Agent.parse(text)
         except GridnavError:
             continue
-        assert isinstance(entrant.policies[0], Policy)
-        assert folder_name(entrant.identity).replace("-", "").isalnum()
+        assert isinstance(agent.policies[0], Policy)
+        assert folder_name(agent.key).replace("-", "").isalnum()
         made += 1
     assert 100 < made < 1400

@@ -1,7 +1,7 @@
 import pytest
 
 from gridnav import Maze, MazeTask, evaluate
-from gridnav.evaluation.behaviour import behaviour
+from gridnav.analysis.behaviour import behaviour
 from scripted_runs import Lamp, Script, drawn, play
 
 # One fork, at (0, 2). The way down is a dead end of two tiles, and lies nearer the goal.

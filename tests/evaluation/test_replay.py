@@ -2,8 +2,8 @@ import pytest
 
 import gridnav
 from gridnav import GridnavError, MazeTask, evaluate
-from gridnav.evaluation.games import maze_replay as replaying
-from gridnav.evaluation.games.maze_replay import replay
+from gridnav.storage.readers import maze_replay as replaying
+from gridnav.storage.readers.maze_replay import replay
 from scripted_runs import play
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from gridnav.evaluation.statistics import Estimate, Units, across_seeds, bootstrap, wilson
+from gridnav.analysis.statistics import Estimate, Units, across_seeds, bootstrap, wilson
 
 
 def alone(values):

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from gridnav.evaluation.significance import holm, sign_flip, welch
-from gridnav.evaluation.statistics import Units
+from gridnav.analysis.significance import holm, sign_flip, welch
+from gridnav.analysis.statistics import Units
 
 # Darwin's maize: crossed less self-fertilised height, in eighths of an inch.
 MAIZE = [49, -67, 8, 16, 6, 23, 28, 41, 14, 29, 56, 24, 75, 60, -48]

@@ -3,14 +3,18 @@
 import pytest
 from scipy import stats
 
-from gridnav import MazeTask, Usage, evaluate, suite
-from gridnav.evaluation.differences import differences
-from gridnav.evaluation.leaderboard import Leaderboard
+from gridnav import MazeTask, Results, Usage, evaluate, suite
+from gridnav.analysis.differences import differences as between
+from gridnav.analysis.leaderboard import Leaderboard
 from scripted_runs import Outage, Script
 
 
 def run(agent, tier="hard", *, episodes=20, name=None, group=None, **options):
     return evaluate(agent, MazeTask(tier, episodes=episodes, **options), name=name, group=group)
+
+
+def differences(leaderboard, metric="score"):
+    return between(leaderboard.scores(), metric)
 
 
 def scores(played):
@@ -22,10 +26,10 @@ def test_the_unit_is_the_layout_unless_the_mazes_were_loaded():
     layouts = len({maze.walls.tobytes() for maze in mazes})
     runs = [run("bfs", "easy", episodes=60), run("bfs", "own", episodes=60, mazes=mazes)]
     generated, loaded = Leaderboard.of(runs).row("bfs")
-    assert generated.layouts == generated.sample.unit_count == layouts < 40
-    assert (loaded.layouts, loaded.sample.unit_count) == (None, 60)
-    assert generated.sample.estimate("reached_goal").low < 0.9
-    assert loaded.sample.estimate("reached_goal").low > 0.93
+    assert generated.layouts == generated.unit_count == layouts < 40
+    assert (loaded.layouts, loaded.unit_count) == (None, 60)
+    assert generated.estimate("reached_goal").low < 0.9
+    assert loaded.estimate("reached_goal").low > 0.93
 
 
 def test_a_prefix_is_paired_on_the_mazes_that_both_played():
@@ -74,7 +78,9 @@ def test_other_settings_are_never_pooled_or_paired():
     runs = [run("dfs", group="g"), run("astar", view="local", group="g"), run("bfs", "easy")]
     leaderboard = Leaderboard.of(runs)
     assert leaderboard.tiers == ["hard (view=full)", "hard (view=local)", "easy (view=full)"]
-    assert all(len(cell.runs) == 1 for cell in leaderboard.cells.values())
+    assert [(len(cell.records), cell.complete) for cell in leaderboard.row("g")] == [
+        (20, False)
+    ] * 2
     assert differences(leaderboard) == []
 
 
@@ -103,8 +109,8 @@ def test_a_group_is_one_row_that_is_as_uncertain_as_its_seeds():
     seeds = [run(agent, group="mine") for agent in ("bfs", "astar", "random")]
     leaderboard = Leaderboard.of([*seeds, run(Script("Q"))])
     cell = leaderboard.cells["mine", "hard"]
-    assert (len(cell.sample), cell.layouts) == (60, 20)
-    assert cell.sample.estimate("score") == (1, 0, 1.5)
+    assert (len(cell.records), cell.layouts) == (60, 20)
+    assert cell.estimate("score") == (1, 0, 1.5)
     (found,) = differences(leaderboard)
     assert (found.episodes, found.effect.mean) == (20, 1)
     assert found.p == pytest.approx(stats.ttest_1samp([1.5, 1.5, 0], 0).pvalue, abs=0.02)
@@ -114,7 +120,7 @@ def test_a_group_is_one_row_that_is_as_uncertain_as_its_seeds():
 def test_an_incomplete_cell_is_not_tested():
     leaderboard = Leaderboard.of([run("bfs"), run(Outage(6)), run("dfs")])
     cell = leaderboard.cells["Outage", "hard"]
-    assert (len(cell.sample), cell.unfinished) == (6, {"the server is down": 14})
+    assert (len(cell.records), cell.unfinished) == (6, {"the server is down": 14})
     (found,) = differences(leaderboard)
     assert (found.first, found.second, found.corrected_p) == ("bfs", "dfs", found.p)
 
@@ -137,4 +143,4 @@ def test_a_metric_that_an_agent_lacks_is_not_taken_as_zero():
     (found,) = differences(Leaderboard.of(runs), "calls")
     assert (found.first, found.second) == ("one", "two")
     with pytest.raises(ValueError, match=r"no episode has the metric 'sucess'.*reached_goal"):
-        differences(Leaderboard.of(runs), "sucess")
+        Results(runs).differences("sucess")

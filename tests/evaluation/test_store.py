@@ -82,7 +82,7 @@ def test_other_settings_are_refused_with_the_difference(tmp_path, whole, policy,
 def test_other_mazes_are_refused(tmp_path):
     mazes = gridnav.suite(3)
     evaluate("bfs", MazeTask(mazes=mazes), out=tmp_path)
-    with pytest.raises(GridnavError, match=r"task\.mazes was"):
+    with pytest.raises(GridnavError, match=r"its task mazes changed"):
         evaluate("bfs", MazeTask(mazes=mazes[::-1]), out=tmp_path)
 
 
@@ -149,9 +149,9 @@ def test_fuzzed_files_give_a_run_or_our_own_error(tmp_path, whole, name):
 
 
 def test_a_newer_format_is_refused_by_name(tmp_path, whole):
-    (tmp_path / "run.json").write_text(json.dumps({"format": 3, "all": "new"}))
+    (tmp_path / "run.json").write_text(json.dumps({"format": 4, "all": "new"}))
     for attempt in (Run.load, lambda out: evaluate(Paying(), task(), out=out)):
-        with pytest.raises(GridnavError, match="has format 3, and this gridnav reads up to 2"):
+        with pytest.raises(GridnavError, match="has format 4, and this gridnav reads up to 3"):
             attempt(tmp_path)
 
 

@@ -1,17 +1,24 @@
 """What changes no move never replays a run, and what does is refused."""
 
+import importlib
 import json
+import os
+import random
+import shutil
+import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import gridnav
 import llm_adapter
-from commands import command, json_rows
-from gridnav.evaluation.identity import policy_changes
+from commands import command, every_form, json_rows
+from gridnav.storage import legacy
 from llm_adapter.replies import RULES_VERSION
-from scripted_server import ScriptedServer, error, perfect_player
+from scripted_server import ScriptedServer, completion, error, perfect_player
 
 QUICK = "compare", "--tier", "easy", "--episodes", 2, "--out", "out"
 
@@ -102,12 +109,76 @@ def test_another_server_from_the_environment_is_refused(server, monkeypatch):
     ],
 )
 def test_which_addresses_are_one_server(first, second, same):
-    assert (not policy_changes([{"base_url": first}], [{"base_url": second}])) == same
+    changes = gridnav.Identity({"base_url": first}).changes(gridnav.Identity({"base_url": second}))
+    assert all(change.kind == "address" for change in changes) == same
 
 
 def test_a_models_folder_is_the_same_however_it_is_spelled():
-    assert not policy_changes([{"policy": "hf:./models/a/"}], [{"policy": "hf:models/a"}])
-    assert policy_changes([{"policy": "hf:models/a"}], [{"policy": "hf:models/b"}])
+    def stored(policy):
+        return legacy.identity(gridnav.Identity({"policy": policy}), 2, "")
+
+    shutil.copytree(Path(llm_adapter.__file__).with_name("weights") / "maze-lm", "models/a")
+    first, second = (
+        gridnav.make_policy(f"hf:{path}").identity() for path in ("./models/a/", "models/a")
+    )
+    assert not first.changes(second)
+    assert not stored("hf:./models/a/").changes(stored("hf:models/a"))
+    assert stored("hf:models/a").changes(stored("hf:models/b"))
+
+
+def test_a_server_on_another_port_that_cannot_be_told_is_named_in_every_form(server):
+    json_rows(*QUICK, "--agent", server.spec())
+    with ScriptedServer(lambda body: "UP") as other:
+        results = gridnav.compare(other.spec(), tiers="easy", episodes=3, out="out", quiet=True)
+    remark = f"episodes 0-1 of easy came from the server at {server.url}, and gridnav can't tell"
+    assert all(remark in text for text in every_form(results, "out"))
+    back = gridnav.compare(server.spec(), tiers="easy", episodes=3, out="out", quiet=True)
+    (caveat,) = back.caveats()
+    assert f"episodes 2 of easy came from the server at {other.url}" in caveat
+
+
+def test_a_server_on_another_port_is_asked_what_it_serves():
+    def serving(weights):
+        return ScriptedServer(perfect_player, models=[{"id": "scripted", "root": weights}])
+
+    with (
+        serving("/models/a") as first,
+        serving("/models/a") as again,
+        serving("/models/b") as other,
+    ):
+        command(*QUICK, "--agent", first.spec(name="mine"))
+        assert "came from" not in command(*QUICK, "--agent", again.spec(name="mine")).stdout
+        refusal = command(*QUICK, "--agent", other.spec(name="mine"), status=2).stderr
+    assert "serves.weights was '/models/a' and is now '/models/b'" in refusal
+    assert not again.requests + other.requests
+
+
+def test_a_run_records_what_answered():
+    names = iter(["model-a", "model-b"])
+
+    def respond(body):
+        response = completion(perfect_player(body))
+        response.body.update(model=next(names), provider="Acme", system_fingerprint="fp_1")
+        return response
+
+    with ScriptedServer(respond) as server:
+        command(*QUICK, "--agent", server.spec(strategy="plan", concurrency=1))
+    results = gridnav.Results.load("out")
+    assert "reported model=model-a, provider=Acme, fingerprint=fp_1" in results.method()
+    assert "came from several models: model=model-a, model=model-b." in results.caveats()[0]
+
+
+def test_each_call_has_its_own_seed_which_a_rerun_repeats(server):
+    def seeds(seed):
+        server.requests.clear()
+        gridnav.compare(
+            server.spec(seed=seed, strategy="plan"), tiers=3, episodes=2, repeats=3, quiet=True
+        )
+        return {request["seed"] for request in server.requests}
+
+    assert len(first := seeds(7)) == 6
+    assert seeds(7) == first
+    assert not seeds(8) & first
 
 
 def test_a_run_that_holds_nothing_gives_way():
@@ -125,11 +196,11 @@ def make(patience=3):
 """
 
 
-def own_agent(spec="py:my_edited:make", *, agent=AGENT, rules='MOVE = "UP"', status=0):
+def own_agent(spec="py:my_edited:make", *flags, agent=AGENT, rules='MOVE = "UP"', status=0):
     Path("my_edited.py").write_text(agent)
     Path("my_rules.py").write_text(rules)
     try:
-        return command(*QUICK, "--agent", spec, status=status)
+        return command(*QUICK, "--agent", spec, *flags, status=status)
     finally:
         del sys.modules["my_edited"], sys.modules["my_rules"]
 
@@ -140,12 +211,157 @@ def test_an_edited_agent_is_refused_but_a_comment_or_a_written_default_is_not():
     own_agent("py:my_edited.py:make,patience=3")
     assert len(list(Path("out").rglob("run.json"))) == 1
     for edit in ({"agent": AGENT.replace(": MOVE", ": 1")}, {"rules": 'MOVE = "DOWN"'}):
-        assert "its Python source was edited" in own_agent(**edit, status=2).stderr
-    (path,) = Path("out").rglob("run.json")
-    header = json.loads(path.read_text())
-    del header["policies"][0]["origin"]["source"]  # as the message advises
-    path.write_text(json.dumps(header))
-    own_agent(rules='MOVE = "DOWN"')
+        refusal = own_agent(**edit, status=2).stderr
+        assert "its Python code, or a value that the code uses, changed" in refusal
+        assert "run.json" not in refusal
+    own_agent("py:my_edited:make", "--allow-edits", rules='MOVE = "DOWN"')
+    caveat = "episodes 0-1 of easy were played before its code was edited"
+    assert caveat in gridnav.Results.load("out").caveats()[0]
+
+
+def test_a_file_that_is_mended_beside_a_notebook_plays_as_it_now_is(monkeypatch):
+    def success(out):
+        return gridnav.compare("py:my_mended:make", tiers=3, episodes=2, out=out).rows()[0]["score"]
+
+    Path("my_mended.py").write_text("from my_choice import make")
+    Path("my_choice.py").write_text("import gridnav\nmake = lambda: gridnav.make_policy('random')")
+    assert success("first") < 1.5
+    Path("my_choice.py").write_text("import gridnav\nmake = lambda: gridnav.make_policy('astar' )")
+    with pytest.raises(gridnav.GridnavError, match="Python code"):
+        success("first")
+    assert success("second") == 1.5
+    del sys.modules["my_mended"], sys.modules["my_choice"]  # as a restart does
+    assert success("second") == 1.5
+
+
+def test_code_that_was_loaded_before_an_edit_is_not_taken_for_the_edited_code():
+    source = (
+        "import gridnav\nWAY = 'UP'\nmake = lambda: gridnav.Policy.from_function(lambda _: WAY)"
+    )
+    Path("my_stale.py").write_text(source)
+    sys.path.append(str(Path.cwd()))
+    importlib.import_module("my_stale")
+    Path("my_stale.py").write_text(source.replace("UP", "DOWN"))
+    command(*QUICK, "--agent", "py:my_stale:make")
+    del sys.modules["my_stale"]
+    command(*QUICK, "--agent", "py:my_stale:make", status=2)
+    del sys.modules["my_stale"]
+
+
+def test_a_generator_that_is_mended_beside_a_notebook_gives_its_new_mazes():
+    source = (
+        "import numpy as np\ndef make(rng, rows, cols):\n"
+        "    walls = np.ones((7, 7), bool)\n    walls[1:-1, 1:-1] = False\n"
+        "    walls[2, 2] = False\n    return walls"
+    )
+    options = {"tiers": 3, "episodes": 1, "generator": "py:my_walls:make", "split": "all"}
+    walls = []
+    for out, text in (("first", source), ("second", source.replace("2] = False", "2] = True"))):
+        Path("my_walls.py").write_text(text)
+        walls.append(next(gridnav.compare("bfs", **options, out=out).trajectories()).maze.walls)
+    assert (walls[0][2, 2], walls[1][2, 2]) == (False, True)
+    with pytest.raises(gridnav.GridnavError, match="other settings"):
+        gridnav.compare("bfs", **options, out="first")
+    del sys.modules["my_walls"]
+
+
+def styled(tensor, style):
+    return f"{tensor.shape} in style {style}"
+
+
+def first_of(ways, observation):
+    return str(ways[0])
+
+
+def saying(move):
+    return lambda messages: move
+
+
+class Walker(gridnav.Policy):
+    def __init__(self, way):
+        self.way, self.turns = way, 0
+
+    def act(self, turns):
+        self.turns += len(turns)
+        return [gridnav.Decision(self.way) for _ in turns]
+
+
+class Parrot(llm_adapter.Backend):
+    def __init__(self, text):
+        self.text = text
+
+    def complete(self, requests):
+        return [llm_adapter.Reply(text=self.text) for _ in requests]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda way: gridnav.Policy.from_function(
+            (lambda _: "UP") if way == "UP" else lambda _: "DOWN"
+        ),
+        lambda way: gridnav.Policy.from_function(saying(way)),
+        lambda way: gridnav.Policy.from_function(partial(first_of, np.array([way]))),
+        lambda way: llm_adapter.from_function(saying(way)),
+        lambda way: llm_adapter.from_function(saying("UP"), text_form=partial(styled, style=way)),
+        lambda way: llm_adapter.from_backend(Parrot(way)),
+        Walker,
+    ],
+)
+def test_code_that_differs_or_holds_other_values_is_another_agent(make):
+    def play(agent):
+        return gridnav.compare(agent, tiers=3, episodes=2, max_turns=2, out="out", quiet=True)
+
+    first = play(agent := make("UP")).rows()
+    assert play(agent).rows() == play(make("UP")).rows() == first
+    with pytest.raises(gridnav.GridnavError, match="a value that the code uses, changed"):
+        play(make("DOWN"))
+
+
+WITH_SETS = """
+import dataclasses, functools, re, gridnav, numpy as np
+
+@dataclasses.dataclass
+class Rule:
+    ways: set = dataclasses.field(default_factory=set)
+
+    @property
+    def first(self):
+        return min(self.ways)
+
+    @staticmethod
+    @functools.cache
+    def pattern():
+        return re.compile("a")
+
+rule = Rule({"UP", "DOWN", "LEFT"})
+found = gridnav.Policy.from_function(lambda x: np.any(x) in {"a", "b"} or rule.first).identity()
+print(found.digests, found.opaque)
+"""
+
+
+def test_the_digest_of_loaded_code_is_the_same_in_another_process():
+    Path("my_sets.py").write_text(WITH_SETS)
+    printed = {
+        subprocess.check_output(
+            [sys.executable, "my_sets.py"], env=os.environ | {"PYTHONHASHSEED": seed}
+        )
+        for seed in "12"
+    }
+    (only,) = printed
+    assert only.strip().endswith(b"()")
+
+
+def test_code_that_cannot_be_told_resumes_only_under_a_name():
+    stream = random.Random(0)
+    policy = gridnav.Policy.from_function(lambda _: stream.randrange(4))
+    first = gridnav.compare(policy, tiers=3, episodes=2, out="out", quiet=True).rows()
+    with pytest.raises(
+        gridnav.GridnavError, match=r"uses a Random object\. Give the agent a name="
+    ):
+        gridnav.compare(policy, tiers=3, episodes=2, out="out")
+    named = {"spec": policy, "name": first[0]["agent"]}
+    assert gridnav.compare(named, tiers=3, episodes=2, out="out", quiet=True).rows() == first
 
 
 @pytest.fixture

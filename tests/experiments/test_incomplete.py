@@ -7,7 +7,7 @@ import pytest
 
 import gridnav
 from commands import command, csv_rows, json_rows
-from gridnav.evaluation.sample import Sample
+from gridnav.analysis.cell import Cell
 
 
 class Flaky(gridnav.Policy):
@@ -76,6 +76,6 @@ def test_the_interval_holds_the_whole_runs_whichever_episodes_are_missing(tier, 
         for kept in (1, 20, 60, len(order) - 5):
             part = gridnav.Run(whole.header, order[:kept])
             for metric in ("reached_goal", "score"):
-                found, truth = (Sample.of([run]).estimate(metric) for run in (part, whole))
+                found, truth = (Cell("", tier, [[run]]).estimate(metric) for run in (part, whole))
                 assert found.low <= truth.mean <= found.high
                 assert found.low - slack <= truth.low < truth.high <= found.high + slack

@@ -146,9 +146,9 @@ def interrupted(folder, *, damage=lambda journal: None):
     model = Sampler(stop_at=8)
     policy = llm_adapter.from_function(model, history=0)
     with pytest.raises(KeyboardInterrupt):
-        gridnav.evaluate(policy, task, out=folder)
+        gridnav.evaluate(policy, task, out=folder, name="sampler")
     damage(folder / "journal" / "000001.jsonl")
-    return model, gridnav.evaluate(policy, task, out=folder)
+    return model, gridnav.evaluate(policy, task, out=folder, name="sampler")
 
 
 def test_equal_requests_at_other_places_get_their_own_samples(tmp_path):

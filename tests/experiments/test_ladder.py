@@ -5,7 +5,8 @@ import pytest
 
 import gridnav
 from commands import command, csv_rows, json_rows
-from gridnav.evaluation.half_size import SIZES, crossing
+from gridnav.analysis.curves import crossings
+from gridnav.experiments.tasks import SIZES
 from scripted_server import ScriptedServer, error, perfect_player
 
 
@@ -39,7 +40,7 @@ class UpTo(gridnav.Policy):
     ],
 )
 def test_where_a_climb_falls_through_one_half(rates, size):
-    assert crossing(SIZES[: len(rates)], rates) == pytest.approx(size)
+    assert crossings(SIZES[: len(rates)], [rates])[0, 0] == pytest.approx(size)
 
 
 def test_it_stops_two_rungs_after_the_fall():
@@ -49,7 +50,7 @@ def test_it_stops_two_rungs_after_the_fall():
         *((3, 1), (4, 1), (6, 1), (8, 0), (12, 0))
     ]
     assert row["half_size"] == pytest.approx(math.sqrt(6 * 8))
-    assert 6 < row["half_size_low"] < row["half_size"] < row["half_size_high"] < 8
+    assert (row["half_size_low"], row["half_size_high"]) == (6, 8)
     assert (row["generator"], row["beyond"]) == ("wilson", None)
     assert gridnav.Results.load("out").rows() == [row]
     assert [one["size"] for one in csv_rows("out/ladder.csv")] == ["3", "4", "6", "8", "12"]

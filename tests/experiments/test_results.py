@@ -9,8 +9,8 @@ import pytest
 
 import gridnav
 import llm_adapter
-from commands import command, json_rows
-from gridnav.evaluation import store
+from commands import command, csv_rows, json_rows
+from gridnav.storage import store
 from scripted_runs import Lamp, Script, drawn
 from scripted_server import ScriptedServer, perfect_player
 
@@ -199,3 +199,83 @@ def test_text_for_a_paper_keeps_names_as_text(results):
         assert fact in results.method()
     results.plots()["success-by-size"].save("figure.pdf")
     assert Path("figure.pdf").read_bytes().startswith(b"%PDF")
+
+
+@pytest.mark.parametrize("depths", [np.array([2, 8]), list(np.arange(2, 9, 6)), range(2, 9, 6)])
+def test_a_sweep_takes_numpy_and_ranges_and_a_probe_shows_the_swept_option(depths):
+    results = gridnav.probe({"spec": "lookahead", "depth": depths}, depths=np.array([3]), pairs=2)
+    assert results.table()[["agent", "depth", "agent_depth"]].to_numpy().tolist() == [
+        ["lookahead depth=2", 3, 2],
+        ["lookahead depth=8", 3, 8],
+    ]
+
+
+def test_two_sweeps_keep_their_fixed_options_and_a_mixed_column_can_be_sorted():
+    with ScriptedServer(perfect_player) as server, ScriptedServer(perfect_player) as other:
+        specs = [server.spec(strategy="plan"), server.spec(), other.spec()]
+        sweeps = [{"spec": spec, "history": [0, "all"]} for spec in specs]
+        results = gridnav.compare(sweeps, tiers="easy", episodes=1, quiet=True)
+    names = results.table()["agent"].tolist()
+    assert names[:2] == [f"scripted strategy=plan history={turns}" for turns in (0, "all")]
+    assert names[4] == f"openai:scripted base_url={other.url} history=0"
+    assert results.table().sort_values("history")["history"].tolist() == ["0"] * 3 + ["all"] * 3
+    assert results.rows()[0]["history"] == 0
+
+
+@pytest.mark.parametrize("name", ["score_low", "episode", "layout", "caveats", "memory"])
+def test_an_own_metric_overwrites_no_column(results, name):
+    with pytest.raises(gridnav.GridnavError, match="one of gridnav's own columns"):
+        results.with_metric(revisits, name)
+
+
+def test_a_metric_is_shown_or_refused_and_never_replaced_by_another(results):
+    twins = gridnav.probe("bfs", depths=[3, 7], pairs=3, repeats=3, quiet=True).with_metric(
+        revisits
+    )
+    assert [(row["pairs"], row["repeats"], row["revisits"]) for row in twins.rows()] == [
+        (3, 3, 0)
+    ] * 2
+    assert twins.to_markdown("revisits").startswith("revisits: hard")
+    assert list(twins.plots("revisits")) == ["revisits-by-depth"]
+    assert set(results.plots("turns")) == {"turns-by-size", "turns-by-time"}
+    for show in (results.plots, results.to_latex, results.to_markdown, results.differences):
+        for metric in ("both_right", "half_depth", "reasoning_tokens"):
+            with pytest.raises(gridnav.GridnavError, match=f"no episode has the metric '{metric}'"):
+                show(metric)
+    with pytest.raises(gridnav.GridnavError, match="no plot can show half_depth"):
+        twins.plots("half_depth")
+
+
+class Counting(llm_adapter.Backend):
+    def load(self):
+        self.needs_gpu = True
+
+    def complete(self, requests):
+        counts = {"input_tokens": np.int64(9), "output_tokens": np.int32(2)}
+        return [llm_adapter.Reply(text="UP", **counts) for _ in requests]
+
+
+def test_a_back_ends_numpy_counts_and_its_need_of_a_gpu_are_kept():
+    policy = llm_adapter.from_backend(Counting())
+    gridnav.evaluate(policy, gridnav.MazeTask("easy", episodes=1, max_turns=2), out="out")
+    assert gridnav.Run.load("out").summary()["total_input_tokens"] == 18
+    assert policy.needs_gpu
+
+
+def test_an_image_is_refused_on_a_task_with_no_picture():
+    task = Lamp()
+    task.setting = gridnav.Setting(game="lamp")
+    with pytest.raises(gridnav.GridnavError, match="image shows a maze, and lamp has none"):
+        gridnav.evaluate(llm_adapter.from_function(lambda _: "UP", image=True), task)
+
+
+def test_a_report_of_many_agents_tests_each_against_the_best(monkeypatch):
+    monkeypatch.setattr("gridnav.report.findings.MOST_AGENTS_IN_PAIRS", 3)
+    monkeypatch.setattr("gridnav.report.page.MOST_AGENTS_IN_PAIRS", 3)
+    agents = ["random", "dfs", "astar", "greedy"]
+    results = gridnav.compare(agents, tiers="hard", episodes=20, out="out", quiet=True)
+    every = {frozenset((one.first, one.second)): one for one in results.differences().itertuples()}
+    tested = csv_rows("out/differences.csv")
+    assert ([row["first"] for row in tested], len(every)) == (["astar"] * 3, 6)
+    for row in tested:
+        assert float(row["corrected_p"]) >= every[frozenset(("astar", row["second"]))].corrected_p

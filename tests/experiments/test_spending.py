@@ -7,7 +7,7 @@ import pytest
 
 import gridnav
 from commands import command, csv_rows, json_rows
-from gridnav.evaluation.experiment_config import Entrant
+from gridnav.experiments.agents import Agent
 from gridnav.experiments.progress import Progress
 from paid_runs import erratic_player, half_solver
 from scripted_server import ScriptedServer, completion, error, perfect_player
@@ -105,7 +105,7 @@ def test_the_bar_shows_a_wait_and_the_spending():
     policy.waiting_note = lambda: "rate limited"
     budget = gridnav.Budget()
     budget.spend(policy, gridnav.Usage(calls=2, input_tokens=1200, cost=1.5))
-    note = Progress(budget, quiet=True).note(Entrant.parse(policy))
+    note = Progress(budget, quiet=True).note(Agent.parse(policy))
     assert note == "rate limited; 2 calls, 1,200 tokens, cost 1.50"
 
 

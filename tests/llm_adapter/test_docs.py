@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 import gridnav
 from gridnav.cli import main
-from gridnav.evaluation.experiment_config import Entrant
+from gridnav.experiments.agents import Agent
 from llm_adapter.backends.architectures import FAST_MODEL_TYPES, FAST_ROPE_TYPES
 from llm_adapter.strategies import STRATEGIES
 from scripted_server import ScriptedServer, depth_first_player, perfect_player
@@ -74,4 +74,4 @@ def test_another_model_gets_the_studys_setting():
 def test_the_presets_models_can_be_made(preset, strategies, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:9/v1")
     tables = [agent for agent in gridnav.read_config(preset)["agents"] if isinstance(agent, dict)]
-    assert [Entrant.parse(table).policies[0].options.strategy for table in tables] == strategies
+    assert [Agent.parse(table).policies[0].options.strategy for table in tables] == strategies

@@ -14,7 +14,7 @@ from safetensors.torch import load_file
 
 import gridnav
 from gridnav.cli import main
-from gridnav.evaluation.experiment_config import Entrant
+from gridnav.experiments.agents import Agent
 from llm_adapter import checkpoints
 from llm_adapter.backends.backend import Reply
 from llm_adapter.backends.prefix_cache import PrefixCache
@@ -398,8 +398,7 @@ def test_the_shipped_adapter_plays_and_its_untrained_self_gets_the_same_prompts(
     about = checkpoints.Description.read(checkpoints.SHIPPED / "llm-tuned")
     assert TuningConfig.parse(about.config) == TuningConfig.parse(gridnav.read_config("llm-sft"))
     tuned, untrained = (
-        Entrant.parse(entry).policies[0]
-        for entry in gridnav.read_config("local-view")["agents"][-2:]
+        Agent.parse(entry).policies[0] for entry in gridnav.read_config("local-view")["agents"][-2:]
     )
     assert tuned.options == untrained.options
     task = gridnav.MazeTask("easy", episodes=3, split="val", view="local", max_turns=30)

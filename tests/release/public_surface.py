@@ -14,8 +14,9 @@ import gridnav_baselines
 import llm_adapter
 from gridnav.cli import main
 from gridnav.envs.options import EnvOptions
-from gridnav.evaluation.experiment_config import Comparison
-from gridnav.evaluation.records import Header, Record
+from gridnav.experiments.options import Config
+from gridnav.storage.plans import Plan
+from gridnav.storage.records import Header, Record
 from gridnav_baselines.rllib_command import main as rllib
 from gridnav_baselines.weights_format import Description
 from llm_adapter import agents, checkpoints, twc
@@ -73,8 +74,8 @@ def surface():
     lines += [*flags(main, "gridnav"), *flags(rllib, "rllib")]
     lines += [f"env id: {name}" for name in gymnasium.registry if name.startswith("gridnav/")]
     lines += [f"{one.group}: {one.name}" for one in distribution("gridnav").entry_points]
-    models = {"env": EnvOptions, "compare config": Comparison, "run.json": Header}
-    models |= {"episodes.jsonl": Record, "weights.json": Description}
+    models = {"env": EnvOptions, "compare config": Config, "run.json": Header}
+    models |= {"episodes.jsonl": Record, "weights.json": Description, "plan.json": Plan}
     models |= {
         "hf": agents._Local,
         "openai": agents._Server,

@@ -3,6 +3,7 @@
 import csv
 import html
 import json
+import shutil
 import subprocess
 import sys
 from xml.etree import ElementTree
@@ -71,15 +72,15 @@ def test_a_run_that_was_left_early_says_so(tmp_path):
     assert "bfs has no result for 3 episodes on easy: not played yet" in result.stdout
 
 
-def test_compare_names_the_earlier_runs_that_its_report_leaves_out(tmp_path):
+def test_compare_reports_on_earlier_runs_too_and_leaves_no_plot_of_a_deleted_one(tmp_path):
     evaluate(Script("Q", usage=Usage(cost=1)), MazeTask("easy", episodes=2), out=tmp_path / "paid")
-    gridnav("report", tmp_path)
+    arguments = "compare", "--agent", "bfs", "--tier", "easy", "--episodes", 2, "--out", tmp_path
+    assert "script" not in gridnav(*arguments).stdout
     assert (tmp_path / "plots/score-by-cost.png").exists()
-    result = gridnav(
-        "compare", "--agent", "bfs", "--tier", "easy", "--episodes", 2, "--out", tmp_path
-    )
-    assert "leaves out 1 earlier run" in result.stderr
+    shutil.rmtree(tmp_path / "paid")
+    gridnav(*arguments)
     assert not (tmp_path / "plots/score-by-cost.png").exists()
+    assert not (tmp_path / "differences.csv").exists()
 
 
 def test_names_stay_text_in_every_export(tmp_path):

@@ -4,11 +4,14 @@ import pytest
 
 import gridnav
 from gridnav import MazeTask, Usage, evaluate
-from gridnav.report.write import write_report
 from scripted_runs import Lamp, Outage, Script, drawn, play
 
 MARKUP = "</script><script>alert(1)</script><img src=x onerror=alert(2)><!-- {{ 7*7 }}"
 MAZE = drawn("S.... ##.#. ##.#. ####. ##G..")
+
+
+def write_report(runs, out):
+    return gridnav.Results(runs).write_report(out)
 
 
 def chatter(turn, observation):
@@ -166,8 +169,8 @@ def test_the_page_opens_with_who_searches_and_shows_a_failed_pair(visit, tmp_pat
     )
     page = visit(results.write_report(tmp_path))
     assert page.locator("#finding p").all_inner_texts() == [
-        "On twins of hard, astar and bfs search at least 15 tiles ahead; lookahead,depth=4 "
-        "searches 3 tiles ahead; wall-follower shows no search at depth 3.",
+        "On wall twins of hard, the horizon is at least 15 for astar and bfs; at least 3, and "
+        "under 7, for lookahead,depth=4; under 3 for wall-follower.",
         "On hard, astar scores 1.50, and can't be told apart from bfs.",
     ]
     assert page.title().startswith("astar, bfs, wall-follower and 1 more on hard, twins of hard")

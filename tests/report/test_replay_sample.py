@@ -1,10 +1,14 @@
 import json
 
 from gridnav import MazeTask, evaluate
+from gridnav.analysis.leaderboard import Leaderboard
 from gridnav.report import replay_sample
 from gridnav.report.findings import Findings
-from gridnav.report.replay_sample import sample_replays
 from scripted_runs import Script
+
+
+def replays(runs):
+    return replay_sample.sample_replays(Findings.of(Leaderboard.of(runs)))
 
 
 def test_rare_failures_come_before_common_ones_and_successes(monkeypatch):
@@ -15,7 +19,7 @@ def test_rare_failures_come_before_common_ones_and_successes(monkeypatch):
     }
     assert max(lost) > 30
     monkeypatch.setattr(replay_sample, "GAMES_A_TIER", 2 * len(lost))
-    games = sample_replays(Findings.of([dfs, stuck]))
+    games = replays([dfs, stuck])
     assert len(games) == 2 * len(lost)
     assert lost <= {game["index"] for game in games} <= lost | set(range(30))
     assert all(len(game["plays"]) == 1 + (game["index"] < 30) for game in games)
@@ -23,13 +27,13 @@ def test_rare_failures_come_before_common_ones_and_successes(monkeypatch):
 
 def test_other_seeds_mazes_are_not_shown_as_the_same():
     runs = [evaluate("bfs", MazeTask("hard", episodes=2, seed=seed)) for seed in (1, 2)]
-    assert [len(game["plays"]) for game in sample_replays(Findings.of(runs))] == [1] * 4
+    assert [len(game["plays"]) for game in (replays(runs))] == [1] * 4
 
 
 def test_long_transcripts_are_clipped_and_kept_within_the_budget(monkeypatch):
     talker = Script("UUQ", lambda *_: [{"role": "assistant", "content": "a" + "x" * 50_000 + "z"}])
     monkeypatch.setattr(replay_sample, "MOST_BYTES", 60_000)
-    games = sample_replays(Findings.of([evaluate(talker, MazeTask("easy", episodes=5))]))
+    games = replays([evaluate(talker, MazeTask("easy", episodes=5))])
     ((_, text),) = games[0]["plays"][0]["seats"][0]["chat"][0]
     assert len(games) == 2
     assert len(json.dumps(games)) < 60_000

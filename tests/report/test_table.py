@@ -5,18 +5,17 @@ import pytest
 from rich.cells import cell_len
 from rich.console import Console
 
-from gridnav import MazeTask, evaluate
+from gridnav import MazeTask, Results, evaluate
 from gridnav.report.formatting import figure
-from gridnav.report.table import print_table
 from scripted_runs import Lamp, Outage, Script
 
 TIERS = ("easy", "medium", "hard")
 LONG_NAME = "hf:HuggingFaceTB/SmolLM2-135M-Instruct,history=0"
 
 
-def table(runs, width=80, **options):
+def table(runs, width=80, ranked=False, notes=()):
     console = Console(file=io.StringIO(), width=width)
-    print_table(runs, console, **options)
+    Results(runs, notes=notes).show(console, ranked=ranked)
     return console.file.getvalue()
 
 

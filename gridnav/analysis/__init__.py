@@ -1,0 +1,1 @@
+"""Analysing: from stored runs to cells, curves, intervals and tests."""

@@ -1,0 +1,1 @@
+"""Storing: runs, their journals, the plans of experiments, and reading what they hold."""
