@@ -1,6 +1,6 @@
-"""Play every shipped agent on every generator, on twins and on the ladder, and print the tables.
+"""Play every shipped agent on twins, on every generator and on the ladder, and print the tables.
 
-    python benchmarks/all_agents.py DIR [AGENT...]
+    python benchmarks/all_agents.py DIR twins|generators|ladder [AGENT...]
 
 The runs are stored in DIR, and resume from there. Naming agents plays only those.
 """
@@ -8,15 +8,14 @@ The runs are stored in DIR, and resume from there. Naming agents plays only thos
 import sys
 from pathlib import Path
 
-from markdown_tables import horizon
-
 import gridnav
 
 GENERATORS = ["backtracker", "wilson", "prim", "rooms", "scatter"]
 # These compute over the whole maze again in each turn, so they climb the ladder only up to 32.
 SLOW = ["ppo-conv", "dqn-conv", "ppo", "dqn", "ppo-explorer", "ppo-team"]
 AGENTS = [
-    *("astar", "bfs", "cooperative", "pibt", "lookahead,depth=8", "dfs"),
+    *("astar", "bfs", "cooperative", "pibt", "lookahead,depth=8", "dfs", "larger-side"),
+    *(f"lookahead,depth=20,heuristic=false,search_from={end}" for end in ("start", "goal")),
     *("wall-follower", "least-visited", "no-turning-back", "random-open", "greedy", "random"),
     *("ppo-sparse", *SLOW, "maze-lm"),
     {"spec": "llm-tuned", "episodes": 20},  # a language model is slow on a CPU
@@ -40,41 +39,52 @@ def by_agent(results: gridnav.Results) -> dict[str, list[dict]]:
     return rows
 
 
-def half_size(row: dict) -> str:
-    if row["beyond"]:
-        return f"{'over' if row['beyond'] == 'above' else 'under'} {row['half_size']}"
-    low, high = row["half_size_low"], row["half_size_high"]
-    ends = "under 3" if low is None else f"{low:.1f}", "no limit" if high is None else f"{high:.1f}"
-    return f"{row['half_size']:.1f} [{ends[0]}, {ends[1]}]"
+def half(row: dict, name: str) -> str:
+    if beyond := row.get("beyond") or row.get(f"{name}_beyond"):
+        return f"{'over' if beyond == 'above' else 'under'} {row[name]}"
+    low, high = (
+        f"{end:.1f}" if end else "beyond" for end in (row[f"{name}_low"], row[f"{name}_high"])
+    )
+    return f"{row[name]:.1f} [{low}, {high}]"
 
 
-def main(out: Path, only: list[str]) -> None:
-    agents = [agent for agent in AGENTS if not only or name(agent) in only]
-    on_hard = by_agent(gridnav.probe(agents, tiers="hard", out=out))
-    readers = [agent for agent in agents if agent != "maze-lm"]  # 16x16 overflows its context
-    on_16 = by_agent(gridnav.probe(readers, tiers=16, out=out)) if readers else {}
-    kinds = by_agent(gridnav.compare(agents, tiers="hard", generator=GENERATORS, out=out))
-    climbs: dict[str, list[dict]] = {}
-    for agent in agents:
-        climbs |= by_agent(gridnav.ladder(agent, out=out, max_size=32 if agent in SLOW else 128))
-
-    heading = ["Hard: 3", "7", "15", "Horizon", "16x16: 3", "7", "15", "31", "63", "Horizon"]
-    twins = {
+def twins(agents: list, out: Path) -> None:
+    results = gridnav.probe(agents, kind=["wall", "goal"], climb=True, out=out)
+    cells = {
         agent: [
-            cell
-            for rows in filter(None, (on_hard[agent], on_16.get(agent)))
-            for cell in (*(f"{row['both_right']:.2f}" for row in rows), f"**{horizon(rows[0])}**")
+            text
+            for own in ([row for row in rows if row["kind"] == kind] for kind in ("wall", "goal"))
+            for text in (
+                half(own[0], "half_depth"),
+                " ".join(f"{row['both_right']:.2f}" for row in own),
+            )
         ]
-        for agent in on_hard
+        for agent, rows in by_agent(results).items()
     }
-    table(heading, twins)
-    scores = {
+    table(["Wall twins", "By depth", "Goal twins", "By depth"], cells)
+    print("", *results.caveats(), sep="\n")
+
+
+def generators(agents: list, out: Path) -> None:
+    results = gridnav.compare(agents, tiers="hard", generator=GENERATORS, out=out)
+    cells = {
         agent: [f"{row['reached_goal']:.2f} / {row['optimal']:.2f}" for row in rows]
-        + [half_size(climbs[agent][0])]
-        for agent, rows in kinds.items()
+        for agent, rows in by_agent(results).items()
     }
-    table([*(f"`{one}`" for one in GENERATORS), "Half size"], scores)
+    table([f"`{one}`" for one in GENERATORS], cells)
+
+
+def ladder(agents: list, out: Path) -> None:
+    rows = []
+    for size, own in (
+        (128, [a for a in agents if a not in SLOW]),
+        (32, [a for a in agents if a in SLOW]),
+    ):
+        rows += gridnav.ladder(own, out=out, max_size=size).rows() if own else []
+    table(["Half size"], {row["agent"]: [half(row, "half_size")] for row in rows})
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2:])
+    folder, part, *only = sys.argv[1:]
+    chosen = [agent for agent in AGENTS if not only or name(agent) in only]
+    {"twins": twins, "generators": generators, "ladder": ladder}[part](chosen, Path(folder, part))

@@ -48,7 +48,8 @@ def compare(**given: Any) -> None:
 
     \b
     Agents:
-      Search and rules: astar, bfs, dfs, lookahead,depth=N, greedy, wall-follower, random
+      Search and rules: astar, bfs, dfs, lookahead,depth=N, larger-side, greedy,
+                        wall-follower, random
       Trained by RL:    ppo-sparse, ppo-conv, dqn-conv, ppo, dqn, ppo-explorer, rllib:PATH
       Language models:  llm-tuned, hf:MODEL, openai:MODEL,base_url=URL
       For teams:        cooperative, pibt, ppo-team
