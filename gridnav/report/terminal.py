@@ -13,7 +13,7 @@ from gridnav.report.formatting import line
 from gridnav.report.tables import Table, Value, all_tables, brief_table
 
 _GAP, _NARROWEST_NAMES = 2, 12
-_THE_REST = "For every table, add --no-brief. For a report with plots and replays, add --out DIR."
+_THE_REST = "To see every table and a report, run it again with --no-brief --out DIR."
 
 
 def print_tables(leaderboard: Leaderboard, console: Console, *, brief: bool = False) -> None:

@@ -166,7 +166,7 @@ def test_the_brief_form_is_one_table():
     heading, bfs, _, blank, *rest = command(*arguments, "--brief").stdout.splitlines()
     assert " ".join(heading.split()) == "Success hard Half depth: wall Half depth: goal"
     assert (bfs.split()[-4:], blank) == (["over", "15", "over", "24"], "")
-    assert " ".join(rest).startswith("For every table, add --no-brief.")
+    assert " ".join(rest).startswith("To see every table and a report")
     row = json_rows(*arguments)[0]
     assert (row["horizon"], row["goal_half_depth"], row["goal_half_depth_beyond"]) == (
         15,
