@@ -68,7 +68,7 @@ def trial(
     return low <= truth <= high, high / low if low else np.inf, gap_between(first, second)[1] < 0.05
 
 
-def main(trials: int = 300) -> None:
+def main(trials: int = 200) -> None:
     print("| Curve | Pairs | Coverage | Median width | False differences |\n|---|---|---|---|---|")
     for (name, slope), pairs in itertools.product(SLOPES.items(), (20, 50)):
         random = np.random.default_rng(0)
