@@ -61,5 +61,6 @@ $(BIN)/python:
 	@echo "Installing the extra $* into $(@D)."
 	$(BIN)/python -m venv --clear --without-pip $(@D)
 	$(BIN)/python $(SITE) > "$$($(@D)/bin/python $(SITE))/main.pth"
+	$(@D)/bin/python $(PIP_INSTALL) --ignore-installed --no-deps $*  # for its commands, even if .venv has it
 	$(@D)/bin/python $(PIP_INSTALL) -e '.[$*]' -e $(dir $(filter %.toml,$^))
 	touch $@
