@@ -63,7 +63,12 @@ def test_a_cap_stops_between_votes_and_a_resumed_run_pays_for_none_twice():
             backend, strategy=VOTING, votes=3, input_price=1, output_price=2
         )
         results = gridnav.compare(
-            [policy], tiers=["easy"], episodes=1, max_turns=3, out=out, **caps
+            {"spec": policy, "name": "voter"},
+            tiers=["easy"],
+            episodes=1,
+            max_turns=3,
+            out=out,
+            **caps,
         )
         return results, len(backend.requests)
 
@@ -113,7 +118,7 @@ def test_an_edit_refuses_to_resume(options, module, through_a_factory):
         for _ in range(2):
             assert play(gridnav.make_policy(spec, **options), out="run", max_turns=1).complete
         edit(module)
-        with pytest.raises(gridnav.GridnavError, match="source was edited"):
+        with pytest.raises(gridnav.GridnavError, match="its Python code, or a value"):
             play(gridnav.make_policy(spec, **options), out="run", max_turns=1)
 
 
@@ -125,7 +130,7 @@ def test_an_edit_to_a_back_end_refuses_to_resume():
     )
     play(llm_adapter.from_backend(gridnav.import_object("mine:Up")()), out="run", max_turns=1)
     edit("mine")
-    with pytest.raises(gridnav.GridnavError, match="source was edited"):
+    with pytest.raises(gridnav.GridnavError, match="its Python code, or a value"):
         play(llm_adapter.from_backend(gridnav.import_object("mine:Up")()), out="run", max_turns=1)
 
 
@@ -210,7 +215,8 @@ def test_a_part_that_raises_is_named_and_loses_no_episode(part):
     kept = gridnav.Run.load("run").finished
     assert len(kept) == (1 if part == "text form" else 2)  # it also sees the final observation
     mended.append(True)
-    run = play(policy, 4, "run", max_turns=1)
+    task = gridnav.MazeTask("easy", episodes=4, max_turns=1)
+    run = gridnav.evaluate(policy, task, out="run", allow_edits=True)
     assert run.complete
     assert run.records[: len(kept)] == kept
 
