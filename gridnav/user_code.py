@@ -79,6 +79,11 @@ def is_users(module: str | None) -> bool:
     file = getattr(sys.modules.get(module or ""), "__file__", None)
     if not file:  # as in a notebook
         return package not in sys.stdlib_module_names
+    return is_users_file(file)
+
+
+def is_users_file(file: str) -> bool:
+    """Whether a module's file lies outside Python's library and the installed packages."""
     installed = {"site-packages", "dist-packages"} & set(Path(file).parts)
     return not (installed or file.startswith(sysconfig.get_path("stdlib")))
 

@@ -49,3 +49,9 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("GRIDNAV_NO_SKIPS"):
         report.outcome = "failed"
     return report
+
+
+@pytest.fixture
+def without_plots(monkeypatch):
+    """Reports get no plots, which take most of their time."""
+    monkeypatch.setattr("gridnav.report.write.plots", lambda findings: [])

@@ -146,9 +146,8 @@ def test_stable_baselines3(run):
     ]
 
 
-def test_the_reasoning_study_finds_the_true_depths(monkeypatch):
+def test_the_reasoning_study_finds_the_true_depths(monkeypatch, without_plots):
     monkeypatch.setattr(sys, "argv", ["reasoning_study.py"])
-    monkeypatch.setattr("gridnav.report.write.plots", lambda findings: [])  # they take seconds
     true_depths = runpy.run_path("reasoning_study.py", run_name="__main__")["TRUE_DEPTHS"]
     results = gridnav.Results.load("runs/reasoning")
     for row in results.rows():

@@ -9,16 +9,10 @@ from urllib.parse import urlsplit
 
 from gridnav.agents.usage import PRICES
 from gridnav.errors import PolicyError
-from gridnav.loaded_code import CodeDigest
+from gridnav.loaded_code import TRANSPORT, Digests
 from gridnav.user_code import is_users
 
-# Options that change no episode's result, so that a run may be resumed with others.
-TRANSPORT = ("concurrency", "batch_size", "timeout", "max_retries", "api_key_env")
 DIGESTS = "digests"  # the key under which a run stores those of the user's code
-
-# Code can change its own values as it plays, as a counter of calls does. It is then still the
-# same agent, so this maps its digest after play to its digest before.
-_BEFORE_PLAY: dict[str, str] = {}
 
 
 class Change(NamedTuple):
@@ -48,8 +42,8 @@ class Identity:
     Attributes:
         description: The agent's settings, as `Policy.describe` gives them.
         digests: A digest of each piece of the user's code that the agent runs, by name.
-        opaque: The types of the objects that this code uses and that gridnav cannot look into,
-            such as a network or a client. With any, a run resumes only under a `name`.
+        opaque: Words for each thing that this code uses and that gridnav cannot look into, such
+            as a network or a client. With any, a run resumes only under a `name`.
         unrecorded: The settings that an earlier release did not store. They match any value.
 
     Examples:
@@ -94,13 +88,14 @@ class Identity:
             plain = {**json.loads(json.dumps(description, allow_nan=False))}
         except (TypeError, ValueError) as error:
             raise PolicyError(f"describe() must give a dict of JSON: {error}") from None
-        walk = CodeDigest()
-        digests = {
-            name: _BEFORE_PLAY.get(digest := walk.of(one), digest)
-            for name, one in (code or {}).items()
-            if not isinstance(one, type) or is_users(one.__module__)
-        }
-        return cls(plain, digests, () if vouched else tuple(dict.fromkeys(walk.opaque)))
+        digests = Digests(
+            {
+                name: one
+                for name, one in (code or {}).items()
+                if not isinstance(one, type) or is_users(one.__module__)
+            }
+        )
+        return cls(plain, digests, () if vouched else tuple(dict.fromkeys(digests.opaque)))
 
     def changes(self, other: "Identity") -> list[Change]:
         """List the differences that could change play.
@@ -143,12 +138,6 @@ class Identity:
     def _stored(self) -> dict[str, Any]:
         return {**self.description, **({DIGESTS: dict(self.digests)} if self.digests else {})}
 
-    def _has_played_into(self, after: "Identity") -> None:
-        """Take note that play has left the agent as `after`."""
-        for name, digest in after.digests.items():
-            if digest != (before := self.digests.get(name, digest)):
-                _BEFORE_PLAY[digest] = before
-
 
 def team_changes(stored: Sequence[Identity], given: Sequence[Identity]) -> list[Change]:
     """What changes play between two teams, seat by seat."""
@@ -161,13 +150,13 @@ def team_changes(stored: Sequence[Identity], given: Sequence[Identity]) -> list[
 
 def same_players(first: Sequence[Identity], second: Sequence[Identity]) -> bool:
     """Whether two runs had the same agents, whatever their tasks and numbers of seats."""
+    # An agent that fills every seat is the same in a team of any size.
+    teams = (
+        seats if any(one != seats[0] for one in seats) else seats[:1] for seats in (first, second)
+    )
     sides = [
-        [
-            replace(one, unrecorded=(*one.unrecorded, "task_wording"))
-            for at, one in enumerate(seats)
-            if one not in seats[:at]
-        ]
-        for seats in (first, second)
+        [replace(one, unrecorded=(*one.unrecorded, "task_wording")) for one in team]
+        for team in teams
     ]
     return all(change.kind == "address" for change in team_changes(*sides))
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
-from gridnav.agents.identity import TRANSPORT, Identity
+from gridnav.agents.identity import Identity
 from gridnav.agents.usage import Forecast, Journal
 from gridnav.agents.usage import Usage as Usage
 from gridnav.envs.options import Encoding, Setting
@@ -99,9 +99,9 @@ class Turn(NamedTuple):
 
 
 class Origin(NamedTuple):
-    """The factory that a `py:` spec named, if it named one, and what a run stores of the spec."""
+    """What a `py:` spec named: any factory, the options that aren't JSON, and what a run stores."""
 
-    factory: object
+    code: dict[str, object]
     stored: dict[str, str]
 
 
@@ -196,10 +196,9 @@ class Policy(ABC):
         Returns:
             The identity. A run resumes only if it is unchanged.
         """
-        if type(self).describe is not Policy.describe:
-            return Identity.of(self.describe(), {type(self).__name__: type(self)}, vouched=True)
-        state = {key: one for key, one in vars(self).items() if key not in (*TRANSPORT, "_made_by")}
-        return Identity.of(self.describe(), {type(self).__name__: (type(self), state)})
+        vouched = type(self).describe is not Policy.describe
+        code = {type(self).__name__: type(self) if vouched else self}
+        return Identity.of(self.describe(), code, vouched=vouched)
 
     def software_versions(self) -> dict[str, str]:
         """Name more software versions to store with a run. A run still resumes if they change.

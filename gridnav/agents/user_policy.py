@@ -3,13 +3,14 @@
 import hashlib
 import inspect
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
-from gridnav.agents.identity import TRANSPORT
 from gridnav.agents.policy import Origin, Policy
 from gridnav.agents.usage import PRICES
 from gridnav.errors import GridnavError
+from gridnav.loaded_code import TRANSPORT
 from gridnav.user_code import import_object, source_digest, split_target
 
 
@@ -37,7 +38,8 @@ def import_policy(target: str, options: Mapping[str, Any]) -> Policy:
     }
     if source := source_digest(module):
         stored["source"] = source
-    policy._made_by = Origin(None if ready else factory, stored)
+    objects = {key: one for key, one in given.items() if not _is_json(one)}
+    policy._made_by = Origin({} if ready else {"factory": factory, **objects}, stored)
     return policy
 
 
@@ -58,7 +60,17 @@ def _arguments(factory: Any, options: Mapping[str, Any]) -> dict[str, str]:
 
 
 def _spelled(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, default=str, sort_keys=True)
+    if isinstance(value, str):
+        return value
+    return json.dumps(
+        value, default=lambda one: re.sub(" at 0x[0-9a-f]+", "", str(one)), sort_keys=True
+    )
+
+
+def _is_json(value: Any) -> bool:
+    others: list[object] = []
+    json.dumps(value, default=others.append)
+    return not others
 
 
 def _digest(options: Mapping[str, Any]) -> str:

@@ -1,9 +1,10 @@
 """From runs, and what each experiment wanted of them, to cells and curves."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from gridnav.agents.identity import team_changes
 from gridnav.analysis.cell import Cell
 from gridnav.analysis.curves import Axis, Curve
 from gridnav.analysis.labels import (
@@ -66,11 +67,31 @@ def arrange(
         own = repeats.setdefault((Place(row, column, role._replace(episodes=0, stop="")), name), {})
         rivals = [*own[run.header.repeat].roles, role] if run.header.repeat in own else [role]
         own[run.header.repeat] = _cut(run, max(rivals, key=lambda one: (one.episodes, one.stop)))
+    servers = {row: list(_several_servers(own)) for row, own in played.items()}
     cells = {
-        place: _cell(place, seeds, list(members[place.row]))
+        place: _cell(place, seeds, list(members[place.row]), servers[place.row])
         for place, seeds in _even_repeats(repeats).items()
     }
     return cells, {row: list(own) for row, own in played.items()}
+
+
+def _several_servers(runs: Iterable[Run]) -> Iterator[str]:
+    """A note for each agent whose runs came from local servers that may serve different models."""
+    agents: dict[str, list[Run]] = {}
+    for run in (run for run in runs if run.finished):
+        agents.setdefault(run.header.agent, []).append(run)
+    for agent, (first, *others) in agents.items():
+        moved: dict[str, dict[str, None]] = {}
+        for run in others:
+            for change in team_changes(first.header.identities()[:1], run.header.identities()[:1]):
+                if change.kind == "address":
+                    moved.setdefault(change.given, {})[run.header.tier] = None
+        for address, tiers in moved.items():
+            yield (
+                f"{agent} played {', '.join(tiers)} on the server at {address}, and "
+                f"{first.header.tier} on {first.header.policies[0]['base_url']}. gridnav can't "
+                "tell whether they serve the same model."
+            )
 
 
 def _cut(run: Run, role: Role) -> Run:
@@ -97,9 +118,9 @@ def _even_repeats(repeats: dict[tuple[Place, str], dict[int, Run]]) -> dict[Plac
     return places
 
 
-def _cell(place: Place, members: _Members, everyone: Sequence[str]) -> Cell:
+def _cell(place: Place, members: _Members, everyone: Sequence[str], notes: list[str]) -> Cell:
     """A cell in which each training seed has the same episodes, as many times."""
-    tier, notes = with_detail(place.column, place.times), []
+    tier, notes = with_detail(place.column, place.times), list(notes)
     first = next(iter(members.values()))
     count = min(runs[0].header.episodes for runs in members.values())
     times = min(map(len, members.values()))

@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from gridnav.analysis.cell import Cell
+from gridnav.analysis.cell import EVERY_TIME, Cell
 from gridnav.analysis.curves import Curve, gap_between
 from gridnav.analysis.significance import holm, sign_flip, welch
 from gridnav.analysis.statistics import ALPHA, Bounds, Estimate, Units
@@ -109,6 +109,8 @@ def _within_tier(played: Sequence[Cell], metric: str, most_agents: float) -> Ite
     }
     indices = np.array([index for index, _ in numbers])
     for first, second in pairs:
+        if metric == EVERY_TIME and first.repeats != second.repeats:
+            continue
         shared = np.intersect1d(games[first], games[second])
         # Suites of two seeds differ at the same index, and what they share is chance.
         both_played = np.intersect1d(indices[games[first]], indices[games[second]])

@@ -21,10 +21,11 @@ def settings(task: Mapping[str, Any], *, without: Collection[str] = ()) -> str:
 def distinction(task: Mapping[str, Any], others: Iterable[Mapping[str, Any]]) -> str:
     """The settings, other than seed and size, in which a task differs from any of the others."""
     rivals = list(others)
+    shown_elsewhere = ("depth", "kind", "forks") if task["game"] == "twins" else ()
     return ", ".join(
         f"{key}={'default' if value is None else value}"
         for key, value in task.items()
-        if key not in (*_WITHIN_A_COLUMN, "maze_sizes", "depth", "kind", "forks")
+        if key not in (*_WITHIN_A_COLUMN, "maze_sizes", *shown_elsewhere)
         and any(other.get(key, value) != value for other in rivals)
     )
 

@@ -12,10 +12,16 @@ from gridnav.agents.specs import make_policy
 from gridnav.errors import GridnavError, PolicyError, ServiceError
 from gridnav.evaluation.budget import Budget
 from gridnav.evaluation.episode_loop import Runner
-from gridnav.evaluation.provenance import follow_play, identify, new_header, software_versions
+from gridnav.evaluation.provenance import (
+    identify_seats,
+    new_header,
+    software_versions,
+    task_digests,
+)
 from gridnav.evaluation.rollout import Played, Rollout, unplayed
 from gridnav.evaluation.task import Task
 from gridnav.limits import MAX_CONCURRENCY
+from gridnav.loaded_code import Digests
 from gridnav.storage import store
 from gridnav.storage.readers import reader_of
 from gridnav.storage.records import Header, Record, Transcript
@@ -86,7 +92,7 @@ def evaluate(
         policies = seat([_as_policy(one, stack) for one in given], task)
         _check_options(policies, episodes, concurrency, budget, executor)
         outage = load(policies)
-        agents = [] if outage else [identify(one, task) for one in policies]
+        agents = [] if outage else identify_seats(policies, task)
         own_names = [agent.description["policy"] for agent in agents] or [
             type(one).__name__ for one in policies
         ]
@@ -113,7 +119,11 @@ def evaluate(
         if folder:
             opened = store.open_run(folder, header, agents, allow_edits=allow_edits)
             writer = stack.enter_context(opened)
-        stack.callback(follow_play, policies, agents, task, header)
+        for digests in {
+            id(one): one for one in (task_digests(task), *(a.digests for a in agents))
+        }.values():
+            if isinstance(digests, Digests):
+                stack.callback(digests.follow_play, store.experiment_of(folder))
         results = _Results(header, writer, on_episode)
         if executor:
             play = functools.partial(

@@ -30,10 +30,21 @@ def new_header(task: Task, *, labels: Mapping[str, Any] = {}, **fields: Any) -> 
     return Header(
         tier=task.tier,
         task=task.describe(),
-        task_digests=dict(Identity.of({}, task._own_code()).digests),
+        task_digests=dict(task_digests(task)),
         labels={**labels, **reported},
         **{"policies": [], "seats": [], "versions": [], **fields},
     )
+
+
+def task_digests(task: Task) -> Mapping[str, str]:
+    """Those of the user's code that makes the task's episodes."""
+    return Identity.of({}, task._own_code()).digests
+
+
+def identify_seats(policies: Sequence[Policy], task: Task) -> list[Identity]:
+    """The identity in each seat. One policy may fill many."""
+    found = {id(one): identify(one, task) for one in {id(one): one for one in policies}.values()}
+    return [found[id(one)] for one in policies]
 
 
 def identify(policy: Policy, task: Task) -> Identity:
@@ -44,24 +55,14 @@ def identify(policy: Policy, task: Task) -> Identity:
     about = {"policy": type(policy).__name__, **own.description}
     if origin := policy._made_by:
         about["origin"] = origin.stored
-        if origin.factory:  # with its options, it decides all that the policy holds
-            own = Identity.of({}, {"factory": origin.factory})
-        if "source" in origin.stored:
-            own = dataclasses.replace(own, opaque=())
+        # A factory and its options decide all that the policy holds, and its file is hashed too.
+        made = Identity.of({}, origin.code) if origin.code else own
+        only_code = len(origin.code) < 2 and "source" in origin.stored
+        own = dataclasses.replace(made, opaque=() if only_code else made.opaque)
     if policy.encoding in ("text", "places"):
         about["text_style"] = dataclasses.asdict(policy.text_style)
         about["task_wording"] = hashlib.sha256(task.wording(policy).encode()).hexdigest()[:16]
     return dataclasses.replace(own, description=about)
-
-
-def follow_play(
-    policies: Sequence[Policy], before: Sequence[Identity], task: Task, header: Header
-) -> None:
-    """Let code that changed its own values as it played keep its identity."""
-    for policy, agent in zip(policies, before, strict=True):
-        if agent.digests:
-            agent._has_played_into(identify(policy, task))
-    Identity({}, header.task_digests)._has_played_into(Identity.of({}, task._own_code()))
 
 
 def software_versions(policies: Iterable[Policy]) -> dict[str, str]:

@@ -117,7 +117,7 @@ class Agent:
                     continue
                 if same_players(header.identities(), seats):
                     return folder
-                if header.agent == self.name:  # it has changed since, and will be told so
+                if header.agent == self.name and not self.labels:  # it will be told what changed
                     same_label.append(folder)
         return same_label[0] if same_label else own
 

@@ -120,8 +120,9 @@ class Results:
     @property
     def complete(self) -> bool:
         """Whether all that was planned has a result. A cap or an outage leaves episodes without."""
-        return all(run.complete for run in self.runs) and all(
-            curve.complete for curve in self._seeds_apart.curves
+        boards = self._leaderboard, self._seeds_apart
+        return all(run.complete for run in self.runs) and not any(
+            one.unfinished_agents() for one in boards
         )
 
     def caveats(self) -> list[str]:
@@ -199,7 +200,7 @@ class Results:
             scores = [cell for tier in leaderboard.tiers for cell in leaderboard.column(tier)]
             on_twins = self.kind == "probe" or metric == BOTH_RIGHT
             found = differences(leaderboard.twins() if on_twins else scores, metric)
-        return _frame(rows.difference_rows(found), rows.DIFFERENCE_COLUMNS)
+        return _frame(rows.difference_rows(found, leaderboard), rows.DIFFERENCE_COLUMNS)
 
     def _check_metric(self, metric: str) -> None:
         cells = self._leaderboard.every_cell()

@@ -10,7 +10,7 @@ from gridnav.analysis.curves import has_failed
 from gridnav.errors import GridnavError, ServiceError, TooLargeError
 from gridnav.evaluation.budget import Budget
 from gridnav.evaluation.evaluate import Executor, evaluate, load, seat
-from gridnav.evaluation.provenance import identify, new_header
+from gridnav.evaluation.provenance import identify_seats, new_header
 from gridnav.evaluation.task import Task
 from gridnav.experiments.agents import Agent, folder_name
 from gridnav.experiments.dry_run import DryRun
@@ -50,7 +50,7 @@ class Session(contextlib.ExitStack):
         allow_edits: bool = False,
     ) -> None:
         super().__init__()
-        options = {key: settings[key] for key in settings if key != "agents"}
+        options = {key: settings[key] for key in settings if key not in ("agents", "task_options")}
         self._plan = Plan(kind=kind, options=options, notes=list(notes))
         self._budget = budget_of(settings)
         self._progress = Progress(self._budget, quiet=quiet)
@@ -64,6 +64,7 @@ class Session(contextlib.ExitStack):
         self._found: set[str] = set()  # the agents whose folder has been looked for
         self._runs: dict[int, Run] = {}  # by the id of what was planned
         self._estimates: dict[str, DryRun] = {}
+        self._begun: set[str] = set()
         self._told: set[str] = set()
 
     def play(
@@ -121,7 +122,6 @@ class Session(contextlib.ExitStack):
             if not self._dry_run:
                 self.enter_context(lock_folder(out))
                 self._file = PlanFile(out, self._plan)
-                self.callback(self._file.replace_others)
             for planned in self._plan.runs:
                 store.check_resumable(
                     out / planned.folder, planned.header, allow_edits=self._allow_edits
@@ -140,6 +140,7 @@ class Session(contextlib.ExitStack):
         try:
             yield
         except GridnavError as error:
+            self._note_mistake(agent)
             raise GridnavError(f"{agent.name}: {error}") from error
         except KeyboardInterrupt:
             if self._file:
@@ -151,6 +152,17 @@ class Session(contextlib.ExitStack):
         finally:
             for policy in agent.policies:
                 policy.close()
+
+    def _note_mistake(self, agent: Agent) -> None:
+        """If the agent got nothing, let the corrected command replace the plan."""
+        own = [one for one in self._plan.runs if one.header.agent == agent.name]
+        if not (self._out and self._file and self._begun):
+            return
+        if agent.name not in self._begun and not agent.group:  # it was refused, and wrote nothing
+            self._plan.runs = [one for one in self._plan.runs if one.header.agent != agent.name]
+        elif all(store.is_empty(self._out / one.folder) for one in own):
+            self._plan.mistaken = agent.name
+        self._file.save()
 
     def _play(
         self, agent: Agent, steps: Sequence[_Step], what: str = "", *, certain: bool = True
@@ -169,6 +181,7 @@ class Session(contextlib.ExitStack):
                 self._progress.say(task.notice)
         if self._dry_run:
             return [self._estimate(agent, *step, certain) for step in steps]
+        self._begun.add(agent.name)
         self._save()
         with self._progress.bar(agent, what, sum(one.role.episodes for _, one in steps)) as advance:
             for task, planned in steps:
@@ -192,7 +205,7 @@ class Session(contextlib.ExitStack):
 
     def _check(self, out: Path, agent: Agent, task: Task, planned: PlannedRun) -> None:
         """Find the agent's folder, and raise if its run there has other settings."""
-        seats = [identify(policy, task) for policy in seat(agent.policies, task)]
+        seats = identify_seats(seat(agent.policies, task), task)
         if agent.name not in self._found:
             self._found.add(agent.name)
             found = agent.find_folder(out, seats, set(self._folders.values()))
@@ -208,10 +221,7 @@ class Session(contextlib.ExitStack):
         """Add what is left of a run to the agent's estimate, and return what is stored of it."""
         policies, run, pilots = seat(agent.policies, task), Run(planned.header, []), []
         if self._out:
-            seats, folder = (
-                [identify(policy, task) for policy in policies],
-                self._out / planned.folder,
-            )
+            seats, folder = identify_seats(policies, task), self._out / planned.folder
             pays = any(policy.spends_tokens for policy in policies)
             for path in store.find_runs(folder.parent):
                 if (pays or path == folder) and same_players(
@@ -260,6 +270,7 @@ class Session(contextlib.ExitStack):
         """Take a rung that the agent can't play out of the plan."""
         for _, planned in steps:
             self._plan.runs.remove(planned)
+            self._plan.abandoned.append(planned.folder)
             if self._out and self._file:
                 store.discard_if_empty(self._out / planned.folder)
 
@@ -284,7 +295,12 @@ class Session(contextlib.ExitStack):
 
     def _report(self, out: Path, results: Results, others: Sequence[Path]) -> None:
         whole = results
-        if others or set(store.find_runs(out)) - {run.folder for run in results.runs}:
+        own = {run.folder: run.header.episodes for run in results.runs}
+        more = (
+            one not in own or store.read_header(one).episodes > own[one]
+            for one in store.find_runs(out)
+        )
+        if others or any(more):
             try:
                 whole = Results.load(out)
             except GridnavError as error:
@@ -299,8 +315,8 @@ class Session(contextlib.ExitStack):
 
 def _playable(agent: Agent, climb: Climb, place: int) -> list[Task]:
     """The tasks of a rung. Raises TooLargeError if there are none, or the agent refuses them."""
+    tasks = climb.rung(place)
     try:
-        tasks = climb.rung(place)
         seat(agent.policies, tasks[0])
     except GridnavError as error:
         raise TooLargeError(str(error)) from None

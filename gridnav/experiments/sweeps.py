@@ -3,6 +3,7 @@
 import itertools
 import json
 import math
+import zlib
 from collections.abc import Mapping
 from importlib.metadata import entry_points
 from typing import Any, NamedTuple
@@ -52,11 +53,7 @@ def sweep(entry: Any) -> list[Point]:
     words = [
         f"{key}={spelled(options[key])}" for key in options if key not in (*swept, *_NOT_IN_A_NAME)
     ]
-    short_words = [
-        word
-        for word in words
-        if len(word.partition("=")[2]) <= _LONGEST_VALUE and "://" not in word
-    ]
+    short_words = [_shortened(word) for word in words if "://" not in word]
     own_name = options.get("name")
     model = spec.target.rstrip("/").rpartition("/")[2] or spec.kind
     short = own_name or " ".join([model, *short_words])
@@ -97,6 +94,14 @@ def _takes_lists(spec: AgentSpec) -> bool:
     """None of our agents has an option that is a list, but a user's or a plugin's may."""
     plugins = entry_points(group="gridnav.agents", name=spec.kind)
     return spec.kind == "py" or any(one.dist and one.dist.name != "gridnav" for one in plugins)
+
+
+def _shortened(word: str) -> str:
+    """A fixed option as a name shows it. A long value is shown by a few digits of its hash."""
+    key, _, value = word.partition("=")
+    return (
+        word if len(value) <= _LONGEST_VALUE else f"{key}=#{zlib.crc32(ascii(value).encode()):08x}"
+    )
 
 
 def _short(value: Any, place: int) -> str:

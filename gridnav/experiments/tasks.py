@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from gridnav.config import unknown
-from gridnav.errors import GridnavError
+from gridnav.errors import GridnavError, TooLargeError
 from gridnav.evaluation.maze_task import MazeTask
 from gridnav.evaluation.repeats import repeated
 from gridnav.evaluation.task import Task
@@ -95,7 +95,7 @@ def compared_tasks(settings: Settings) -> list[Task]:
         )
     for key in _only(settings, (*_OF_MAZES, "tiers", "mazes", "generator")):
         raise GridnavError(f"{key} is for mazes, and the task is {name}")
-    options = {**settings.get("task_options", {}), "seed": 42, **_only(settings, _OF_ANY_TASK)}
+    options = {"seed": 42, **settings.get("task_options", {}), **_only(settings, _OF_ANY_TASK)}
     task = (
         _own_task(name, options)
         if name.startswith("py:")
@@ -186,7 +186,7 @@ def _climb_of_twins(kind: TwinKind, generator: str, settings: Settings) -> Climb
 
     def rung(depth: int) -> list[Task]:
         if (size := size_for(depth)) is None:
-            raise GridnavError(
+            raise TooLargeError(
                 f"no size up to {SIZES[-1]} holds {generator}'s {kind} twins that deep"
             )
         one = {

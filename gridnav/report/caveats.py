@@ -8,7 +8,6 @@ from gridnav.analysis.cell import Cell
 from gridnav.analysis.curves import Curve
 from gridnav.analysis.leaderboard import Leaderboard
 from gridnav.report.formatting import counted, line
-from gridnav.storage import legacy
 from gridnav.storage.run import Run
 
 _LONGEST_CAUSE = 400
@@ -17,6 +16,7 @@ _EARLIER = {
     "address": "came from the server at {value}, and gridnav can't tell whether the server that it "
     "was resumed with serves the same model",
     "code": "were played before its code was edited",
+    "unrecorded": "were stored by an earlier release, with no hash of the code that played them",
 }
 _INCOMPLETE = (
     "An incomplete result is no score, since failures take longest and tend to be the episodes "
@@ -95,10 +95,7 @@ def _of_agent(agent: str, row: Sequence[Cell]) -> Iterator[str]:
                 f"{agent} was resumed after an upgrade, so its episodes were played under "
                 f"different {rules}, versions {' and '.join(numbers)}."
             )
-    if any(
-        run.header.repeat > 1 and legacy.repeated_one_seed(run.header.format, run.header.policies)
-        for run in runs
-    ):
+    if "1" in _rules(run for run in runs if run.header.repeat > 1).get("seed rules", ()):
         yield (
             f"An earlier release sent {agent} the same seed in every request, so its repeats are "
             "no independent samples, and its pass@k is too low."
@@ -141,7 +138,9 @@ def _played_otherwise(agent: str, row: Sequence[Cell]) -> Iterator[str]:
     for tier, run in ((cell.tier, run) for cell in row for run in cell.runs):
         for earlier in run.header.earlier:
             if episodes := [index for index in earlier.episodes if index < run.header.episodes]:
-                how = _EARLIER[earlier.kind].format(value=earlier.value)
+                how = (_EARLIER.get(earlier.value) or _EARLIER[earlier.kind]).format(
+                    value=earlier.value
+                )
                 places.setdefault(how, {})[f"{_spans(episodes)} of {tier}"] = None
     for how, where in places.items():
         yield f"For {agent}, episodes {'; '.join(where)} {how}."
@@ -181,6 +180,8 @@ def _different_suites(cells: Sequence[Cell]) -> Iterator[str]:
         seeds = tiers.setdefault(tier, {})
         seeds.setdefault(run.header.task.get("seed"), {})[run.header.agent] = None
     for tier, seeds in tiers.items():
+        if len({cell.repeats for cell in cells if cell.tier == tier} - {1}) > 1:
+            yield f"The repeats on {tier} differ in number, so Every time can't be compared."
         if len(seeds) > 1:
             listed = "; ".join(f"{seed} for {', '.join(names)}" for seed, names in seeds.items())
             yield f"The suites of {tier} have different seeds: {listed}."

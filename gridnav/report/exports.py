@@ -27,7 +27,7 @@ def csv_files(findings: Findings) -> dict[str, str]:
     labels = (seats for cell in cells for seats in cell.behaviour.labels)
     found: dict[str, list[_Row]] = {
         "results": [_result(one) for cell in cells for one in (cell, *cell.seats)],
-        "differences": list(rows.difference_rows(findings.differences)),
+        "differences": list(rows.difference_rows(findings.differences, leaderboard)),
         "episodes": [
             row | {"failure": "; ".join(filter(None, seats))}
             for row, seats in zip(rows.episode_rows(cells), labels, strict=True)

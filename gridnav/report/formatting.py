@@ -88,7 +88,7 @@ def p_value(p: float) -> str:
 
 def played(cell: Cell) -> str:
     """How many episodes and layouts, or pairs of twins, a cell rests on."""
-    if "depth" in cell.task:
+    if cell.reader.experiment == "probe":
         return counted(cell.unit_count, "pair")
     episodes = counted(len(cell.records), "episode")
     return f"{episodes}, {counted(cell.layouts, 'layout')}" if cell.layouts else episodes

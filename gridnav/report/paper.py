@@ -104,7 +104,8 @@ def _tasks(cells: Iterable[Cell]) -> Iterator[str]:
     families: dict[str, dict[tuple[str, str], set[tuple[int, int]]]] = {}
     for cell in cells:
         size = f"{cell.task['maze_sizes']} cells, " if "maze_sizes" in cell.task else ""
-        settings = _pairs(cell.task, without=["game", "maze_sizes", "depth", "repeat"])
+        in_the_tier = ["depth"] * (cell.reader.experiment == "probe")
+        settings = _pairs(cell.task, without=["game", "maze_sizes", "repeat", *in_the_tier])
         plans = families.setdefault(settings, {}).setdefault((cell.header.tier, size), set())
         plans.add((cell.header.episodes, cell.repeats))
     for settings, tiers in families.items():

@@ -11,13 +11,14 @@ from gridnav.analysis.leaderboard import Leaderboard
 from gridnav.report.caveats import caveats, last_kinds
 from gridnav.report.tables import unusable
 from gridnav.storage.metrics import TOKENS, known
+from gridnav.storage.readers.base import COLUMNS
 from gridnav.storage.run import summarise
 
 Row = dict[str, Any]
 _EFFECT = ("difference", "difference_low", "difference_high")
 DIFFERENCE_COLUMNS = (
     *("tier", "first", "second", "test", "episodes", "units"),
-    *(*_EFFECT, "p", "corrected_p", "metric"),
+    *(*_EFFECT, "p", "corrected_p", "metric", "caveats"),
 )
 WITH_A_CHANCE = {"memory": "memory", "nearest": "nearest_move", "optimal": "optimal_move"}
 RATES = WITH_A_CHANCE | {  # the columns of a Behaviour's rates
@@ -26,7 +27,7 @@ RATES = WITH_A_CHANCE | {  # the columns of a Behaviour's rates
     "entries": "dead_end_entries",
     "re_entries": "dead_end_re_entries",
 }
-OTHER_COLUMNS = ("seat", "runs", "layouts", "failure", "size", "error", "repeats", *RATES.values())
+OTHER_COLUMNS = (*COLUMNS, "size", *RATES.values())
 _TIMES = ("seconds", "latency")  # they say more of the machine than of the mazes
 _SPENDING = ("calls", *TOKENS, "cost", "error", "trained_on_test")
 
@@ -44,8 +45,10 @@ def result_row(cell: Cell, twins: Sequence[Curve] = ()) -> Row:
     row: Row = summarise(cell.runs) | {"agent": cell.agent} | _about(cell) | estimates(cell)
     for seat, about in enumerate(row.get("seats", ())):
         about |= {"complete": cell.complete} | estimates(cell.of_seat(seat))
-    kinds = [_kind(curve) for curve in twins]
-    beside = [curve for curve in twins if kinds.count(_kind(curve)) == 1]
+    # Of several curves of a kind, a comparison's own is the one with fixed depths.
+    kinds = [[curve for curve in twins if _kind(curve) == kind] for kind in ("wall", "goal")]
+    kinds = [[one for one in own if one.stop is None] or own for own in kinds]
+    beside = [own[0] for own in kinds if len(own) == 1]
     for curve in beside:
         row |= _horizon(curve) if _kind(curve) == "wall" else {}
         row |= _half(curve, f"{_kind(curve)}_half_depth")
@@ -181,11 +184,18 @@ def episode_rows(cells: Iterable[Cell]) -> Iterator[Row]:
                 "layout": walls and layouts.setdefault(walls, len(layouts)),
                 "complete": cell.complete,
             }
-            yield row | metrics | row  # a task's own score can't take the place of these
+            if earlier := [
+                one for one in headers[id(record)].earlier if record.index in one.episodes
+            ]:
+                row["earlier"] = "; ".join(f"{one.kind} {one.value}" for one in earlier)
+            yield row | metrics
 
 
-def difference_rows(found: Iterable[Difference]) -> Iterator[Row]:
-    """A row for each pair of agents on each tier."""
+def difference_rows(found: Iterable[Difference], leaderboard: Leaderboard) -> Iterator[Row]:
+    """A row for each pair of agents on each tier, with the caveats of both."""
+    notes = {(one.agent, one.tier): caveats([one]) for one in leaderboard.every_cell()}
+    notes |= {(one.agent, one.name): caveats([], [one]) for one in leaderboard.curves}
     for one in found:
         values = vars(one) | dict(zip(_EFFECT, one.effect, strict=True))
+        values["caveats"] = " ".join(notes[one.first, one.tier] + notes[one.second, one.tier])
         yield {column: values[column] for column in DIFFERENCE_COLUMNS}

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
-from gridnav.agents.identity import Identity
+from gridnav.agents.identity import DIGESTS, Identity
 from gridnav.maze.suites import Recipe
 
 UNKNOWN_STOP = "it was not recorded"
@@ -50,11 +50,23 @@ def ladder_metric(labels: dict[str, Any]) -> str:
     return str(labels.get("ladder", ""))
 
 
-def repeated_one_seed(version: int, policies: list[dict[str, Any]]) -> bool:
-    """Whether a server was sent one seed in every request, as it was before format 3."""
-    return version < 3 and any(
+def note_seed_rules(
+    version: int, policies: list[dict[str, Any]], versions: list[dict[str, str]]
+) -> None:
+    """Before format 3, a server was sent one seed in every request."""
+    if version < 3 and any(
         "base_url" in one and "seed" in one.get("decoding", ()) for one in policies
-    )
+    ):
+        for one in versions:
+            one.setdefault("seed_rules", "1")
+
+
+def has_unrecorded_code(
+    version: int, stored: list[dict[str, Any]], given: list[dict[str, Any]]
+) -> bool:
+    """Whether the agent runs the user's code, of which a run before format 3 stored no hash."""
+    has_hash = any("source" in one or "source" in one.get("origin", ()) for one in stored)
+    return version < 3 and not has_hash and any(DIGESTS in one for one in given)
 
 
 def keep_pickled_paths() -> None:

@@ -41,22 +41,18 @@ class Plan(pydantic.BaseModel):
     options: dict[str, Any] = {}
     notes: list[str] = []
     runs: list[PlannedRun] = []
+    abandoned: list[str] = []  # the folders of rungs that proved too large when they had begun
+    mistaken: str | None = None  # the agent whose error stopped it before that agent had a result
 
     def covers(self, other: "Plan") -> bool:
         """Whether it wants all that the other did, which it then replaces."""
 
-        def wants(plan: Plan) -> dict[object, int]:
-            return {
-                (
-                    one.header.agent,
-                    Path(one.folder).name,
-                    one.role._replace(episodes=0, series="", stop=""),
-                ): one.role.episodes
-                for one in plan.runs
-            }
+        def place(one: PlannedRun) -> object:
+            return one.folder, one.role._replace(episodes=0, series="", stop="")
 
-        ours = wants(self)
-        return all(ours.get(key, 0) >= count for key, count in wants(other).items())
+        ours = {place(one): one.role.episodes for one in self.runs}
+        meant = (one for one in other.runs if one.header.agent != other.mistaken)
+        return all(ours.get(place(one), 0) >= one.role.episodes for one in meant)
 
 
 class Experiment(NamedTuple):
@@ -70,16 +66,13 @@ class PlanFile:
     """The plan of the experiment in play, in a folder that this process has locked."""
 
     def __init__(self, out: Path, plan: Plan) -> None:
-        self._plan = plan
+        self._out, self._plan = out, plan
         self.others = {path: _read_plan(path) for path in _plans_of(out)}
         number = max(map(_number, self.others), default=0) + 1
         self._path = out / "plans" / f"{number}-{plan.kind}{_ENDING}"
         # An experiment that got no result and no reply, as after a mistyped model name, gives way.
         for path, other in list(self.others.items()):
-            folders = [out / one.folder for one in other.runs]
-            if all(map(store.is_empty, folders)):
-                for folder in folders:
-                    store.discard_if_empty(folder)
+            if all(store.is_empty(out / one.folder) for one in other.runs):
                 self._remove(path)
 
     def save(self) -> None:
@@ -89,15 +82,17 @@ class PlanFile:
         write_atomically(self._path, json.dumps(self._plan.model_dump(), default=str) + "\n")
 
     def replace_others(self) -> None:
-        """Remove the earlier plans that this one covers, once it has been saved."""
+        """Remove the earlier plans that this one covers."""
         for path, other in list(self.others.items()):
-            if self._path.exists() and self._plan.covers(other):
+            if self._plan.covers(other):
                 self._remove(path)
 
     def _remove(self, path: Path) -> None:
+        kept = {one.folder for one in self._plan.runs} if self._path.exists() else set()
+        for folder in {one.folder for one in self.others.pop(path).runs} - kept:
+            store.discard_if_empty(self._out / folder)
         with writing(path):
             path.unlink(missing_ok=True)
-        del self.others[path]
 
 
 def _number(path: Path) -> int:
@@ -126,7 +121,9 @@ def load(folders: Sequence[Path]) -> tuple[list[Run], list[Experiment]]:
         if not folder.is_dir():
             raise GridnavError(f"{folder} is not a folder; name one that `compare --out` wrote")
         inside = store.find_runs(folder)
-        planned = sorted({path.parent.parent for path in folder.resolve().rglob(f"*{_ENDING}")})
+        planned = sorted(
+            {path.parent.parent for path in store.find_files(folder.resolve(), f"*{_ENDING}")}
+        )
         if not inside and not planned:
             raise GridnavError(
                 f"{folder} holds no run (no {store.HEADER}); name a folder that `--out` filled"
@@ -139,7 +136,9 @@ def load(folders: Sequence[Path]) -> tuple[list[Run], list[Experiment]]:
     plans = [(out, _read_plan(path)) for out in outs for path in _plans_of(out)]
     # An agent has the name that it was last given, however an earlier command spelled its spec.
     names = {
-        (out / one.folder).parent: one.header.agent for out, plan in plans for one in plan.runs
+        (out / one.folder).resolve().parent: one.header.agent
+        for out, plan in plans
+        for one in plan.runs
     }
     runs: list[Run] = []
     experiments = []
@@ -150,7 +149,7 @@ def load(folders: Sequence[Path]) -> tuple[list[Run], list[Experiment]]:
                 run = stored.get(path.resolve())
                 if run is None or run.header.task != one.header.task:
                     run = Run(one.header, [])
-                runs.append(_as(run, one.role, agent=names[path.parent]))
+                runs.append(_as(run, one.role, agent=names[path.resolve().parent]))
                 as_said = one.header.model_dump(include={"agent", "group"})
                 own.append(first_episodes(_as(run, one.role, **as_said), one.role.episodes))
         if own:
@@ -158,10 +157,11 @@ def load(folders: Sequence[Path]) -> tuple[list[Run], list[Experiment]]:
     wanted: dict[Path | None, int] = {}
     for run in runs:
         wanted[run.folder] = max(wanted.get(run.folder, 0), run.roles[0].episodes)
+    abandoned = {(out / folder).resolve() for out, plan in plans for folder in plan.abandoned}
     unplanned = [
         _as(run, inferred_role(run), agent=names.get(path.parent, run.header.agent))
         for path, run in stored.items()
-        if run.header.episodes > wanted.get(run.folder, 0)
+        if (run.header.episodes > wanted.get(run.folder, 0) and path not in abandoned)
         or legacy.ladder_metric(run.header.labels)
     ]
     if unplanned:
@@ -216,10 +216,11 @@ def once_each(runs: Iterable[Run]) -> list[Run]:
 
 
 def _is_same_run(first: Run, second: Run) -> bool:
+    agents = first.header.identities(), second.header.identities()
+    if all(agents) and not same_players(*agents):
+        return False
     if not (first.finished and second.finished):
         return True
-    if not same_players(first.header.identities(), second.header.identities()):
-        return False
     # Copies that went on apart still begin alike, down to the time that each decision took.
     return first.finished[0] == second.finished[0] or all(_agreements(first, second))
 

@@ -50,6 +50,9 @@ class Header(BaseModel):
     task_digests: dict[str, str] = Field(default_factory=dict)
     earlier: list[Earlier] = Field(default_factory=list)
 
+    def model_post_init(self, context: Any) -> None:
+        legacy.note_seed_rules(self.format, self.policies, self.versions)
+
     def __setstate__(self, state: dict[Any, Any]) -> None:
         super().__setstate__(state)
         add_new_fields(self)

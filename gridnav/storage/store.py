@@ -1,6 +1,7 @@
 """A run's folder: `run.json`, an append-only `episodes.jsonl`, transcripts and journals."""
 
 import contextlib
+import fnmatch
 import json
 import math
 import os
@@ -16,6 +17,7 @@ from gridnav.agents.identity import Change, Identity, code_changes, differences,
 from gridnav.agents.usage import PRICES
 from gridnav.errors import GridnavError
 from gridnav.files import lock_folder, read_versioned, write_atomically, writing
+from gridnav.storage import legacy
 from gridnav.storage.journal import journal_path, journalled
 from gridnav.storage.metrics import episode_metrics
 from gridnav.storage.readers import reader_of
@@ -28,7 +30,25 @@ _TRANSCRIPT = pydantic.TypeAdapter(Transcript)
 
 def find_runs(folder: Path) -> list[Path]:
     """The run folders at or under `folder`."""
-    return sorted(path.parent for path in folder.rglob(HEADER))
+    return [path.parent for path in find_files(folder, HEADER)]
+
+
+def find_files(folder: Path, pattern: str) -> list[Path]:
+    """The files of that name under `folder`. Links are followed, and no folder is read twice."""
+    found, seen = [], set()
+    for place, inner, names in os.walk(folder, followlinks=True):
+        if (real := os.path.realpath(place)) in seen:
+            inner.clear()
+            continue
+        seen.add(real)
+        inner.sort()
+        found += [Path(place, name) for name in fnmatch.filter(names, pattern)]
+    return sorted(found)
+
+
+def experiment_of(folder: Path | None) -> Path | None:
+    """The `--out` folder of a run that is stored as OUT/AGENT/TIER."""
+    return folder and folder.absolute().parent.parent
 
 
 def read_header(folder: Path) -> Header:
@@ -158,13 +178,16 @@ def check_resumable(
     allowed = ("address", "code") if allow_edits else ("address",)
     refused = [change for change in found if change.kind not in allowed]
     opaque = [kind for agent in agents for kind in agent.opaque]
+    # A policy that learns is no longer the one that played here, and a counter of calls is.
+    if any(getattr(one.digests, "played_in", set()) - {experiment_of(folder)} for one in agents):
+        opaque.append("a value that it has changed while it played elsewhere")
     is_unsure = opaque and not (new.labels.get("named") or allow_edits)
     if not (refused or is_unsure) or is_empty(folder):
         return found
     if not refused:
         raise GridnavError(
             f"{folder} holds a run, and gridnav can't tell whether this agent played it, since its "
-            f"code uses a {opaque[0]} object. Give the agent a name=: {stored.agent!r} if it is "
+            f"code uses {opaque[0]}. Give the agent a name=: {stored.agent!r} if it is "
             "the same agent, and any other if it is not."
         )
     listed = "; ".join(list(dict.fromkeys(map(str, refused)))[:8])
@@ -233,6 +256,8 @@ def open_run(
             plays_more = not done.issuperset(range(header.episodes))
             header.versions = before.versions + (new if plays_more else [])
             header.policies = list(map(_with_what_was_known, before.policies, header.policies))
+            if legacy.has_unrecorded_code(before.format, before.policies, header.policies):
+                changes.append(Change("", "unrecorded", "", "code"))
             header.earlier = _earlier(before.earlier, changes, done | journalled(folder))
             before.labels.pop(TASK_METRICS, None)  # the task as it is now says what to report
             kept: dict[str, Any] = {"episodes": max(header.episodes, before.episodes)}

@@ -31,9 +31,8 @@ class UserBackend(Backend):
         return ({"source": self._source} if self._source else {}) | about
 
     def _own_code(self) -> dict[str, object]:
-        kind, transport = type(self._backend), ("batch_size", "concurrency", "needs_gpu")
-        state = {key: one for key, one in vars(self._backend).items() if key not in transport}
-        return {kind.__name__: kind if self._describes_itself else (kind, state)}
+        kind = type(self._backend)
+        return {kind.__name__: kind if self._describes_itself else self._backend}
 
     def complete(self, requests: Sequence[Request]) -> list[Reply]:
         with user_code.naming(self._what):

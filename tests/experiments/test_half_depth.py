@@ -13,6 +13,8 @@ from gridnav.analysis.curves import crossings
 from scripted_runs import Script
 from scripted_server import ScriptedServer, completion, perfect_player
 
+pytestmark = pytest.mark.usefixtures("without_plots")
+
 
 def lookahead(*depths):
     return {"spec": "lookahead", "depth": list(depths)}

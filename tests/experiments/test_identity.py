@@ -20,6 +20,7 @@ from gridnav.storage import legacy
 from llm_adapter.replies import RULES_VERSION
 from scripted_server import ScriptedServer, completion, error, perfect_player
 
+pytestmark = pytest.mark.usefixtures("without_plots")
 QUICK = "compare", "--tier", "easy", "--episodes", 2, "--out", "out"
 
 
@@ -395,3 +396,114 @@ def test_a_run_of_format_1_on_another_server_is_not_taken_for_this_one(server, f
 def test_a_run_records_the_version_of_the_reply_rules():
     run = gridnav.evaluate(llm_adapter.from_function(lambda _: "UP"), gridnav.MazeTask(episodes=1))
     assert run.header.versions[0]["reply_rules"] == str(RULES_VERSION)
+
+
+def test_tiers_that_were_played_on_two_ports_say_so(server):
+    with ScriptedServer(perfect_player) as other:
+        for one, tier in ((server, "easy"), (other, "medium")):
+            gridnav.compare(one.spec(), tiers=tier, episodes=1, out="out", quiet=True)
+    for row in gridnav.Results.load("out").rows():
+        assert f"medium on the server at {other.url}, and easy on {server.url}" in row["caveats"]
+
+
+def test_teams_of_the_same_agents_in_other_numbers_stay_apart():
+    for tier, seats in (
+        ("medium", ["astar", "astar", "random"]),
+        ("hard", ["astar", "random", "random"]),
+    ):
+        gridnav.compare(
+            {"seats": seats}, tiers=tier, episodes=1, max_turns=2, out="out", quiet=True
+        )
+    assert len({row["agent"] for row in gridnav.Results.load("out").rows()}) == 2
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import types; pkg = types.ModuleType('pkg'); pkg.sub = types.ModuleType('sub')\n"
+        "pkg.sub.way = WAY; del WAY; f = lambda x: pkg.sub.way",
+        "import functools; f = functools.singledispatch(lambda x, way=WAY: way)",
+        "import functools\nclass Noisy:\n"
+        "    def __init__(self, f, way): functools.update_wrapper(self, f); self.way = way\n"
+        "    def __call__(self, x): return self.way\nf = Noisy(len, WAY)",
+        "import collections; table = collections.defaultdict(lambda: WAY); f = lambda x: table[0]",
+        "class Node:\n    def __lt__(self, other): return WAY\nf = lambda x: Node() < Node()",
+        "def f(x): return f.way\nf.way = WAY",
+        "table = {(row, 0): [0.5] for row in range(500)} | {0: WAY}; f = lambda x: table[0]",
+    ],
+)
+def test_the_digest_follows_ordinary_code(source):
+    def digests(way):
+        exec(source, names := {"__name__": "notebook", "WAY": way})
+        return gridnav.Policy.from_function(names["f"]).identity().digests
+
+    assert digests("UP") == digests("UP") != digests("DOWN")
+
+
+def test_what_cannot_be_read_or_is_imported_late_is_untold_and_no_crash():
+    def late(observation, huge=10**5000):
+        import scripted_runs  # noqa: F401
+
+    opaque = gridnav.Policy.from_function(late).identity().opaque
+    assert set(opaque) == {"an import of scripted_runs inside a function", "a int object"}
+
+
+def weighted(weights):
+    return gridnav.Policy.from_function(lambda _: int(weights[1000]))
+
+
+def test_the_objects_among_a_factorys_options_count(monkeypatch):
+    monkeypatch.setitem(sys.modules, "my_weights", sys.modules[__name__])
+    agent = {"spec": "py:my_weights:weighted", "name": "mine"}
+    options = {"tiers": 3, "episodes": 1, "max_turns": 1, "out": "out", "quiet": True}
+    for _ in range(2):
+        gridnav.compare(agent | {"weights": np.zeros(2000)}, **options)
+    with pytest.raises(gridnav.GridnavError, match="a value that the code uses, changed"):
+        gridnav.compare(agent | {"weights": np.eye(2000)[1000]}, **options)
+
+
+def test_a_policy_that_has_learned_elsewhere_does_not_get_its_old_results():
+    learner, task = Walker("UP"), gridnav.MazeTask(3, episodes=1, max_turns=2)
+    for out in ("runs/val", "runs/val", None):
+        gridnav.evaluate(learner, task, out=out)
+    with pytest.raises(gridnav.GridnavError, match="changed while it played elsewhere"):
+        gridnav.evaluate(learner, task, out="runs/val")
+
+
+def remembering(observation, memo, way):
+    return memo.setdefault((observation.tobytes(), way), way)
+
+
+def test_agents_that_fill_one_cache_resume():
+    for _ in range(2):
+        memo = {}
+        policies = [
+            gridnav.Policy.from_function(partial(remembering, memo=memo, way=way)) for way in (0, 1)
+        ]
+        agents = [
+            {"spec": policy, "name": name} for policy, name in zip(policies, "ab", strict=True)
+        ]
+        assert gridnav.compare(agents, tiers=3, episodes=1, out="out", quiet=True).complete
+    assert not memo
+
+
+def as_format_2(forget):
+    for path in Path("out").rglob("run.json"):
+        header = json.loads(path.read_text()) | {"format": 2}
+        header["policies"][0].pop(forget, None)
+        header["versions"][0].pop(forget, None)
+        path.write_text(json.dumps(header))
+    shutil.rmtree("out/plans")
+
+
+def test_what_format_2_got_wrong_or_did_not_store_is_still_said_after_a_resume(server):
+    for agent, forget, caveat in (
+        (server.spec(seed=1), "seed_rules", "the same seed in every request"),
+        (gridnav.Policy.from_function(saying("UP")), "digests", "with no hash of the code"),
+    ):
+        options = {"tiers": 3, "episodes": 1, "max_turns": 1, "repeats": 2, "out": "out"}
+        gridnav.compare(agent, **options)
+        as_format_2(forget)
+        gridnav.compare(agent, **options)
+        assert caveat in gridnav.Results.load("out").caveats()[0]
+        shutil.rmtree("out")

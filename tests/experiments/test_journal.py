@@ -18,6 +18,8 @@ from commands import command, json_rows
 from paid_runs import erratic_player, half_solver
 from scripted_server import ScriptedServer, error
 
+pytestmark = pytest.mark.usefixtures("without_plots")
+
 LANES = 3
 
 

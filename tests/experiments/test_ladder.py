@@ -9,6 +9,8 @@ from gridnav.analysis.curves import crossings
 from gridnav.experiments.tasks import SIZES
 from scripted_server import ScriptedServer, error, perfect_player
 
+pytestmark = pytest.mark.usefixtures("without_plots")
+
 
 class UpTo(gridnav.Policy):
     """Searches in mazes of at most `largest` cells a side, and gives up in the others."""

@@ -204,8 +204,7 @@ class OneFolder(RuleBasedStateMachine):
             assert caveat in loaded.method()
 
 
-def test_one_folder(monkeypatch):
-    monkeypatch.setattr("gridnav.report.write.plots", lambda findings: [])  # they take seconds
+def test_one_folder(without_plots):
     OneFolder.TestCase.settings = settings(
         max_examples=8,
         stateful_step_count=6,

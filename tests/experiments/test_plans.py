@@ -3,14 +3,17 @@
 import itertools
 import json
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
 
 import gridnav
 from commands import command, csv_rows, every_form, json_rows
+from scripted_runs import Lamp, Outage, Script
 from scripted_server import ScriptedServer, error, perfect_player
 
+pytestmark = pytest.mark.usefixtures("without_plots")
 QUIET = {"split": "val", "out": "out", "quiet": True}
 
 
@@ -185,3 +188,85 @@ def test_no_key_of_a_shared_config_is_ignored_in_silence(experiment, keys, said)
 def test_a_ladder_plays_its_repeats():
     (row,) = gridnav.ladder("bfs", max_size=3, episodes=2, repeats=3, quiet=True).rows()
     assert (row["repeats"], row["rungs"][0]["episodes"]) == (3, 6)
+
+
+def test_a_refused_or_mistyped_agent_leaves_no_gap_in_the_folder():
+    def play(second, episodes):
+        return gridnav.compare(["astar", second], tiers="easy", episodes=episodes, **QUIET)
+
+    play("dfs,name=x", 2)
+    with pytest.raises(gridnav.GridnavError, match="other settings"):
+        play("greedy,name=x", 4)
+    assert [row["episodes"] for row in gridnav.Results.load("out").rows() if row["complete"]] == [
+        4,
+        2,
+    ]
+    with ScriptedServer(lambda body: error(400)) as server, pytest.raises(gridnav.GridnavError):
+        play(server.spec(), 4)
+    assert not gridnav.Results.load("out").complete
+    play("bfs", 4)
+    assert gridnav.Results.load("out").complete
+
+
+def test_a_namesake_with_no_result_is_still_a_seed_of_its_group():
+    task = gridnav.MazeTask("easy", episodes=2)
+    runs = [gridnav.evaluate(one, task, name="m", group="g") for one in ("astar", Outage())]
+    assert not gridnav.Results(runs).rows(grouped=True)[0]["complete"]
+
+
+def test_linked_folders_are_read():
+    said = gridnav.compare("bfs", tiers="easy", episodes=2, **QUIET).rows()
+    Path("out/bfs").rename("elsewhere")
+    Path("out/bfs").symlink_to("../elsewhere")
+    Path("all").mkdir()
+    for name in ("first", "again"):
+        Path("all", name).symlink_to("../out")
+    assert gridnav.Results.load("out").rows() == gridnav.Results.load("all").rows() == said
+
+
+def failing_walls(rng, rows, cols):
+    return gridnav.suite(1, maze_sizes=rows, seed=int(rng.integers(999)))[0].walls[:9]
+
+
+def test_a_generators_fault_is_no_limit_of_the_agent(monkeypatch):
+    monkeypatch.setitem(sys.modules, "my_failing", sys.modules[__name__])
+    with pytest.raises(gridnav.GridnavError, match="returned the shape"):
+        gridnav.ladder("bfs", generator="py:my_failing:failing_walls", episodes=1, split="all")
+
+
+def test_a_rung_that_proves_too_large_midway_is_no_part_of_the_results():
+    class Overflowing(Script):
+        def start(self, briefing):
+            if max(briefing.setting.shapes) > (7, 7) and next(starts):
+                raise gridnav.TooLargeError("the prompt is too long")
+            return super().start(briefing)
+
+    starts = itertools.count()
+    said = gridnav.ladder(Overflowing("Q"), episodes=2, **QUIET)
+    assert str(gridnav.Results.load("out")) == str(said)
+    assert said.complete
+
+
+def test_a_tasks_own_scores_and_settings_are_not_taken_for_gridnavs():
+    class Deep(Lamp):
+        def describe(self):
+            return {"game": "lamp", "depth": self.depth}
+
+        def start(self, index, policies):
+            episode = super().start(index, policies)
+            episode.outcome = lambda seat: {"scores": {"score": 1, "complete": 0, "errors": 7}}
+            return episode
+
+    tasks = Deep(), Deep()
+    tasks[0].depth, tasks[1].depth = 1, 2
+    rows = gridnav.Results(gridnav.evaluate(Script("U"), task) for task in tasks).rows()
+    assert [row["column"] for row in rows] == ["lamp (depth=1)", "lamp (depth=2)"]
+    assert (rows[0]["complete"], rows[0]["errors"], rows[0]["task_errors"]) == (True, 0, 7)
+
+
+def test_every_time_is_not_compared_across_numbers_of_repeats():
+    for name, repeats in (("twice", 2), ("often", 4)):
+        gridnav.compare(f"random,name={name}", tiers="easy", episodes=2, repeats=repeats, **QUIET)
+    loaded = gridnav.Results.load("out")
+    assert loaded.differences("solved_every_time").empty
+    assert "Every time can't be compared" in loaded.to_markdown("solved_every_time")

@@ -12,6 +12,8 @@ from gridnav.experiments.progress import Progress
 from paid_runs import erratic_player, half_solver
 from scripted_server import ScriptedServer, completion, error, perfect_player
 
+pytestmark = pytest.mark.usefixtures("without_plots")
+
 QUICK = "compare", "--tier", "easy", "--episodes", 4, "--max-turns", 20
 PRICES = {"input_price": 2, "output_price": 10}
 

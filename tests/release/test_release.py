@@ -180,7 +180,9 @@ def test_a_stored_run_resumes_from_its_stored_config(stored):
 
 
 @pytest.mark.parametrize("strategy", ["basic", "react1", "react2", "plan", "look-move", "tools"])
-def test_a_stored_paid_run_resumes_on_another_port_and_with_other_prices(stored, strategy):
+def test_a_stored_paid_run_resumes_on_another_port_and_with_other_prices(
+    stored, strategy, without_plots
+):
     with ScriptedServer(lambda body: "DOWN") as server:
         agent = server.spec(strategy=strategy, input_price=10, output_price=20)
         task = {"tiers": "easy", "max_turns": 2, "out": "paid"}

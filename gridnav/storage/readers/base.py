@@ -1,6 +1,7 @@
 """All that the metrics, the statistics and the report ask about a task."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
 from gridnav.errors import GridnavError
@@ -11,6 +12,12 @@ from gridnav.storage.readers.maze_replay import Walk
 from gridnav.storage.records import Record
 
 Metrics = dict[str, float]
+# What the rows of results say of an agent and its episodes.
+COLUMNS = frozenset(
+    {"agent", "run", "runs", "seat", "seats", "tier", "column", "generator", "layout", "layouts"}
+    | {"episode", "episodes", "repeat", "repeats", "complete", "error", "errors", "failure"}
+    | {"caveats", "earlier", "score_low", "score_high"}
+)
 Shorten = Callable[[object], str]
 
 
@@ -41,8 +48,9 @@ class Reader:
     def __init__(
         self, task: Mapping[str, Any], reported: Sequence[Metric] = (), *, source: str = ""
     ) -> None:
-        self.task, self.reported, self.source = task, reported, source
-        self.metrics = {one.name: one for one in (*self.standard_metrics, *reported)}
+        self.task, self.source = task, source
+        self.reported = [replace(one, name=_free(one.name)) for one in reported]
+        self.metrics = {one.name: one for one in (*self.standard_metrics, *self.reported)}
 
     def score_names(self) -> Sequence[str]:
         """The columns of a row that has no finished episode."""
@@ -52,7 +60,8 @@ class Reader:
         """A seat's scores and its number of turns."""
         played = record.seats[seat]
         turns = len(played.kinds) - played.kinds.count("give_up")
-        return {"turns": turns, **played.outcome["scores"]}
+        scores = played.outcome["scores"]
+        return {"turns": turns, **{_free(name): scores[name] for name in scores}}
 
     def check(self, record: Record) -> None:
         """Raise unless a finished episode has each declared metric, within its bounds."""
@@ -104,6 +113,11 @@ class Reader:
             }
             for seat in record.seats
         ]
+
+
+def _free(name: str) -> str:
+    """The column of a task's own score, which never takes the place of one of gridnav's."""
+    return f"task_{name}" if name in COLUMNS else name
 
 
 def _fault(metric: Metric, value: float | None) -> str:
