@@ -3,6 +3,7 @@
 from llm_adapter.agents import from_backend, from_function
 from llm_adapter.backends.backend import Backend, Reply, Request
 from llm_adapter.maze_lm.traces import trace_fault
+from llm_adapter.options import StrategyKeywords
 from llm_adapter.prompt_rows import dataset
 from llm_adapter.replies.actions import parse_action
 from llm_adapter.scoring import score
@@ -14,6 +15,7 @@ __all__ = [
     "Reply",
     "Request",
     "Strategy",
+    "StrategyKeywords",
     "TextEnv",
     "dataset",
     "from_backend",

@@ -1,8 +1,11 @@
-"""The agents `hf:`, `openai:`, the shipped ones and a user's. None loads a model until it plays."""
+"""The agents `hf:`, `openai:` and `inspect:`, the shipped ones and a user's.
+
+None loads a model until it plays.
+"""
 
 from collections.abc import Callable, Mapping
 from pathlib import PurePosixPath
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 from pydantic import Field, JsonValue, model_validator
 
@@ -10,13 +13,16 @@ import gridnav
 from llm_adapter.agent_parts import sort_options
 from llm_adapter.backends.backend import Backend, Message
 from llm_adapter.backends.function import FunctionBackend, FunctionOptions
+from llm_adapter.backends.hosts import check_host
+from llm_adapter.backends.inspect_backend import InspectBackend
+from llm_adapter.backends.inspect_options import BATCH_SHARE, InspectOptions
 from llm_adapter.backends.keys import refuse_typed_key
 from llm_adapter.backends.local import LocalBackend
 from llm_adapter.backends.local_options import LocalOptions
 from llm_adapter.backends.server import ServerBackend, ServerOptions
 from llm_adapter.backends.user_backend import UserBackend
 from llm_adapter.checkpoints import SHIPPED, find_checkpoint, with_trained_options
-from llm_adapter.options import AgentOptions, FormOptions
+from llm_adapter.options import AgentOptions, FormOptions, StrategyKeywords
 from llm_adapter.policy import LanguagePolicy
 
 
@@ -38,8 +44,16 @@ class _Server(FormOptions, ServerOptions):
     pass
 
 
+class _Inspect(FormOptions, InspectOptions):
+    pass
+
+
 class _Function(FormOptions, FunctionOptions):
     pass
+
+
+class _FunctionKeywords(StrategyKeywords, total=False):
+    concurrency: int
 
 
 def hf(spec: gridnav.AgentSpec) -> gridnav.Policy:
@@ -80,11 +94,24 @@ def openai(spec: gridnav.AgentSpec) -> gridnav.Policy:
     """A model behind OpenAI's chat completions API, on any server."""
     _check(spec, example="openai:MODEL,base_url=http://localhost:8000/v1")
     options, shared, parts = sort_options(_Server, spec.options, source="openai")
+    given = options.decoding() | options.extra_body
+    check_host(options.base_url, spec.target, given, tools=options.strategy == "tools")
     return LanguagePolicy(ServerBackend(spec.target, options), shared, parts)
 
 
+def inspect(spec: gridnav.AgentSpec) -> gridnav.Policy:
+    """A model of any of Inspect's providers, through the provider's own API."""
+    _check(spec, example="inspect:anthropic/MODEL")
+    options, shared, parts = sort_options(_Inspect, spec.options, source="inspect")
+    if options.batch:
+        listed = (key for key in AgentOptions.model_fields if key.endswith("_price"))
+        prices = shared.model_dump(include=set(listed), exclude_none=True)
+        shared = shared.model_copy(update={key: prices[key] * BATCH_SHARE for key in prices})
+    return LanguagePolicy(InspectBackend(spec.target, options), shared, parts)
+
+
 def from_function(
-    function: Callable[[list[Message]], str | None], /, **options: Any
+    function: Callable[[list[Message]], str | None], /, **options: Unpack[_FunctionKeywords]
 ) -> gridnav.Policy:
     """Make a policy from a function that answers chat messages.
 
@@ -112,7 +139,7 @@ def from_function(
     return LanguagePolicy(FunctionBackend(function, parsed), shared, parts)
 
 
-def from_backend(backend: Backend, /, **options: Any) -> gridnav.Policy:
+def from_backend(backend: Backend, /, **options: Unpack[StrategyKeywords]) -> gridnav.Policy:
     """Make a policy from your own back end. Unlike a function, a back end can report its tokens.
 
     Args:

@@ -1,5 +1,6 @@
 """The range of calls, tokens and cost of an episode, worked out with no call to the model."""
 
+import dataclasses
 import json
 import math
 from typing import Any
@@ -44,6 +45,8 @@ def forecast(
     history = _exchanges_sent(most, remembered) - _exchanges_sent(most - calls, remembered)
     read = calls * (whole * _MOST_TOKENS_A_CHARACTER + dearest) + history * (exchange + reply)
     worst = gridnav.Usage(calls=calls, input_tokens=math.ceil(read), output_tokens=calls * reply)
+    if (options.cache_write_price or 0) > (options.input_price or 0):
+        worst = dataclasses.replace(worst, cache_write_tokens=worst.input_tokens)
 
     note = "Tokens are estimated at 2 to 5 characters each." + assumption
     if images:

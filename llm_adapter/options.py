@@ -1,6 +1,7 @@
 """The options that every LLM agent takes, whatever its back end."""
 
-from typing import Any, Literal, Self
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, Self, TypedDict
 
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
@@ -8,6 +9,35 @@ import gridnav
 from llm_adapter.user_code import is_own
 
 StrategyName = Literal["basic", "react1", "react2", "look-move", "tools", "plan"]
+
+
+class StrategyKeywords(TypedDict, total=False):
+    """The options of every language model agent, as typed keywords. Every key is optional.
+
+    A strategy of your own can declare more. The manual's page on strategies explains each one.
+
+    Examples:
+        >>> options: llm_adapter.StrategyKeywords = {"strategy": "react1", "history": 0}
+        >>> policy = llm_adapter.from_function(lambda messages: "#DOWN#", **options)
+    """
+
+    strategy: str | type
+    history: int | Literal["all"]
+    prompts: Mapping[str, str]
+    hint: bool
+    max_calls: int
+    replan: bool
+    notes: bool
+    compact: bool
+    origin: int
+    spaced: bool
+    neighbours: bool
+    image: bool
+    text_form: str | Callable[[Any], str]
+    input_price: float
+    cached_input_price: float
+    cache_write_price: float
+    output_price: float
 
 
 class AgentOptions(gridnav.Options):
@@ -26,6 +56,7 @@ class AgentOptions(gridnav.Options):
     neighbours: bool = False
     input_price: float | None = Field(default=None, ge=0)
     cached_input_price: float | None = Field(default=None, ge=0)
+    cache_write_price: float | None = Field(default=None, ge=0)
     output_price: float | None = Field(default=None, ge=0)
 
     @field_validator("strategy", mode="before")
@@ -46,8 +77,9 @@ class AgentOptions(gridnav.Options):
     def _check_prices(self) -> Self:
         if (self.input_price is None) != (self.output_price is None):
             raise ValueError("give both input_price and output_price, each for a million tokens")
-        if self.cached_input_price is not None and self.input_price is None:
-            raise ValueError("cached_input_price needs input_price and output_price too")
+        for name in ("cached_input_price", "cache_write_price"):
+            if getattr(self, name) is not None and self.input_price is None:
+                raise ValueError(f"{name} needs input_price and output_price too")
         return self
 
 

@@ -243,6 +243,7 @@ class LanguagePolicy(gridnav.Policy):
             input_tokens=reply.input_tokens or 0,
             output_tokens=reply.output_tokens or 0,
             cached_tokens=reply.cached_tokens,
+            cache_write_tokens=reply.cache_write_tokens,
             reasoning_tokens=reply.reasoning_tokens,
             latency=seconds,
             # A prompt that was refused as too long was never read, so it cost nothing.

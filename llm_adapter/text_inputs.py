@@ -12,8 +12,7 @@ import gridnav
 from llm_adapter.agent_parts import sort_options
 from llm_adapter.backends.backend import Backend, Reply, Request
 from llm_adapter.backends.completions import read_response
-from llm_adapter.backends.server import scored
-from llm_adapter.backends.server_errors import Fault, rule_for
+from llm_adapter.backends.server_errors import Fault, rule_for, scored
 from llm_adapter.options import FormOptions
 from llm_adapter.policy import LanguagePolicy, sound
 

@@ -21,7 +21,7 @@ SLOW_FILES = """
     llm_adapter/test_server.py llm_adapter/test_server_faults.py llm_adapter/test_twc.py
     llm_adapter/test_own_trainer.py
     release test_api.py test_conventions.py test_docs.py test_examples.py test_extras.py
-    test_inspect.py
+    test_inspect.py llm_adapter/test_inspect_backend.py cli/test_mcp.py
 """
 
 collect_ignore = ["environments"]  # `make test` runs each in a Python environment of its own

@@ -177,9 +177,9 @@ class Policy(ABC):
         """Describe everything that affects the policy's play. It is called after `load`.
 
         The description is stored, so it must hold no secret. A run resumes only if it is unchanged.
-        Some keys have a fixed meaning. `input_price`, `cached_input_price` and `output_price` give
-        the cost, and may change. `base_url` is compared by its host and path. `serves` is what that
-        server says that it serves. `trained_on_test` marks the agent in every table.
+        Some keys have a fixed meaning. The prices of `Usage.priced` give the cost, and may change.
+        `base_url` is compared by its host and path. `serves` is what that server says that it
+        serves. `trained_on_test` and `outside_harness` each mark the agent in every table.
 
         Returns:
             A dict of JSON values.

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-PRICES = ("input_price", "cached_input_price", "output_price")
+PRICES = ("input_price", "cached_input_price", "cache_write_price", "output_price")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +21,7 @@ class Usage:
         latency: The seconds that the calls took.
         cost: The cost in the currency of the prices, or None without prices.
         cached_tokens: How many of the input tokens were cached, or None if no call said.
+        cache_write_tokens: How many of the input tokens were written to the cache, or None.
         reasoning_tokens: How many of the output tokens were reasoning, or None if no call said.
         unmetered_calls: How many calls reported no token counts.
         truncated_prompts: How many prompts the server cut short.
@@ -39,6 +40,7 @@ class Usage:
     latency: float = 0.0
     cost: float | None = None
     cached_tokens: int | None = None
+    cache_write_tokens: int | None = None
     reasoning_tokens: int | None = None
     unmetered_calls: int = 0
     truncated_prompts: int = 0
@@ -68,18 +70,22 @@ class Usage:
         """Work out the cost at given prices.
 
         Args:
-            prices: `input_price`, `output_price` and, if cached input is cheaper,
-                `cached_input_price`, each for a million tokens. Other keys are ignored.
+            prices: `input_price` and `output_price`, each for a million tokens. If reading or
+                writing the cache has another price, also `cached_input_price` or
+                `cache_write_price`. Other keys are ignored.
 
         Returns:
             A copy with its `cost` set. Without prices, the cost is left as it is.
         """
-        read, cached_read, written = (prices.get(name) for name in PRICES)
+        read, cache_read, cache_write, written = (prices.get(name) for name in PRICES)
         if not (isinstance(read, int | float) and isinstance(written, int | float)):
             return self
         cost = self.input_tokens * read + self.output_tokens * written
-        if isinstance(cached_read, int | float):
-            cost -= min(self.cached_tokens or 0, self.input_tokens) * (read - cached_read)
+        hits = min(self.cached_tokens or 0, self.input_tokens)
+        writes = min(self.cache_write_tokens or 0, self.input_tokens - hits)
+        for tokens, price in ((hits, cache_read), (writes, cache_write)):
+            if isinstance(price, int | float):
+                cost += tokens * (price - read)
         return dataclasses.replace(self, cost=cost / 1e6)
 
 

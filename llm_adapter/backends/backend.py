@@ -46,6 +46,7 @@ class Reply:
         input_tokens: The tokens of the prompt, or None if the back end does not count them.
         output_tokens: The tokens of the reply, or None if the back end does not count them.
         cached_tokens: How many of the input tokens came from the server's cache.
+        cache_write_tokens: How many of the input tokens were written to that cache.
         reasoning_tokens: How many of the output tokens were reasoning.
         token_ids: The tokens that were written, if the model runs in this process.
         error: The server's own text, if the reply came as an error.
@@ -63,6 +64,7 @@ class Reply:
     input_tokens: int | None = None
     output_tokens: int | None = None
     cached_tokens: int | None = None
+    cache_write_tokens: int | None = None
     reasoning_tokens: int | None = None
     token_ids: Sequence[int] = ()
     error: str = ""

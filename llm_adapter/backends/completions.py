@@ -42,7 +42,7 @@ def read_response(status: int, body: str) -> tuple[Reply, Complaint | None]:
     reply = dataclasses.replace(
         _reply(choice.message or _Message(), completion.usage),
         answered_by={
-            name: _one_line(one) for name, one in said.items() if one and isinstance(one, str)
+            name: one_line(one) for name, one in said.items() if one and isinstance(one, str)
         },
     )
     if choice.error:
@@ -50,7 +50,7 @@ def read_response(status: int, body: str) -> tuple[Reply, Complaint | None]:
     # Gemini adds a detail, as in "function_call_filter: MALFORMED_FUNCTION_CALL".
     reason = (choice.finish_reason or "").partition(":")[0].lower()
     if is_fault(reason):
-        text = _one_line(f"the reply ended with finish_reason {choice.finish_reason}")
+        text = one_line(f"the reply ended with finish_reason {choice.finish_reason}")
         return reply, Complaint(status, text, frozenset([reason]))
     return reply, None
 
@@ -66,23 +66,30 @@ def read_served(body: str, model: str) -> dict[str, str]:
         case [{"id": str(name), **rest}]:
             weights = rest.get("root") or (name if name.endswith(".gguf") else None)
             said = {"id": name, "weights": weights, "parameters": _field(rest, "meta.n_params")}
-            return {key: _one_line(str(value)) for key, value in said.items() if value}
+            return {key: one_line(str(value)) for key, value in said.items() if value}
     return {}
 
 
 def _reply(message: _Message, usage: Any) -> Reply:
-    content = message.content or ""
-    if isinstance(content, list):
-        content = "".join(
-            str(part.get("text", "")) for part in content if part.get("type") == "text"
-        )
+    content, thinking = message.content or "", ""
+    if isinstance(content, list):  # Mistral's thinking comes as chunks of the content
+        thinking = _joined(content, "thinking")
+        content = _joined(content, "text")
     # DeepSeek wants its reasoning back in a conversation with tools, even if that is empty.
     extras = {
         name: value
         for name, value in (message.model_extra or {}).items()
         if name in _EXTRAS and (value or (name, value) == ("reasoning_content", ""))
     }
+    if thinking:
+        extras["thinking"] = thinking
     return Reply(text=content, tool_calls=message.tool_calls or (), extras=extras, **_tokens(usage))
+
+
+def _joined(chunks: list[Any], kind: str) -> str:
+    """The text of the chunks of one kind. A chunk holds its text, or a list of text chunks."""
+    held = (one.get(kind) or "" for one in chunks if _field(one, "type") == kind)
+    return "".join(_joined(one, "text") if isinstance(one, list) else str(one) for one in held)
 
 
 def _tokens(usage: Any) -> dict[str, Any]:
@@ -107,6 +114,7 @@ def _tokens(usage: Any) -> dict[str, Any]:
         "input_tokens": read or None,
         "output_tokens": written,
         "cached_tokens": cached,
+        "cache_write_tokens": _count(usage, "prompt_tokens_details.cache_write_tokens"),
         "reasoning_tokens": reasoning,
     }
 
@@ -134,7 +142,7 @@ def _complaint(status: int, value: Any, body: str) -> Complaint:
         status = code if isinstance(code, int) and 400 <= code < 600 else 200
     codes = (code, _field(error, "type"), _field(error, "metadata.error_type"))
     named = frozenset(one for one in codes if isinstance(one, str) and one != "error")
-    return Complaint(status, _one_line(text), named)
+    return Complaint(status, one_line(text), named)
 
 
 def _field(value: Any, path: str) -> Any:
@@ -143,7 +151,7 @@ def _field(value: Any, path: str) -> Any:
     return value
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     """Bounded, and safe to store and to print."""
     shown = "".join(one if one.isprintable() else " " for one in text[:_LONGEST_COMPLAINT])
     return " ".join(shown.split())

@@ -1,27 +1,27 @@
 """HTTP requests that end at a deadline, or when the connection is closed, and keep no memory."""
 
 import asyncio
-import concurrent.futures
 import contextlib
 import email.utils
 import functools
 import math
-import os
 import threading
 import time
 import urllib.request
-from collections.abc import Coroutine
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
 
-import gridnav
+from llm_adapter.backends.event_loop import Session
 
 if TYPE_CHECKING:
     import openai
 
-_Result = TypeVar("_Result")
 _SHORTEST_REAL_KEY = 16  # a shorter one is a placeholder, and may be a word of the reply
 _CONNECT_SECONDS = 10
+_LONGEST_GAP = 0.005  # seconds between the starts of two requests
+_GAP_FACTOR = (
+    1.5  # the gap, over the loop's work for one request; the episode's thread needs the rest
+)
 _REQUESTS_A_CLIENT = 4  # for each request, a client's work grows with the square of its connections
 
 
@@ -37,18 +37,14 @@ class Response(NamedTuple):
     stalled: bool = False
 
 
-class Connection:
-    """A client that any number of threads may share.
-
-    The SDK's own timeout starts again with each byte, and a thread that waits for a socket can't
-    be stopped. So requests run as tasks on an event loop, which can cancel them.
-    """
+class Connection(Session):
+    """A client of the chat completions API."""
 
     def __init__(self, base_url: str, key: str | None, timeout: float) -> None:
+        super().__init__(base_url)
         self._base_url, self._key, self._timeout = base_url, key, timeout
-        self._loop = _event_loop(os.getpid())
-        self._tasks: set[asyncio.Task[Any]] = set()
-        self._closed = False
+        self._turnstile = asyncio.Lock()
+        self._gap, self._worked = _LONGEST_GAP, math.inf
         self._lock = threading.Lock()
         self._clients: list[openai.AsyncOpenAI] = []
         self._free: list[Any] = []  # each client's endpoint, once for each request that it can take
@@ -63,22 +59,14 @@ class Connection:
         try:
             # Raw both ways, since compatible servers use much that the SDK's types don't allow.
             call = functools.partial(endpoint.create, model="", messages=[], extra_body=body)
-            return self._run(self._answer(call, self._timeout))
+            return self.run(self._in_turn(call))
         finally:
             self._free.append(endpoint)
 
     def models(self) -> Response:
         """Ask for the list of models, once, and wait only briefly."""
         listing = self._clients[0].models.with_streaming_response.list
-        return self._run(self._answer(listing, min(self._timeout, _CONNECT_SECONDS)))
-
-    def wait(self, seconds: float) -> None:
-        """Sleep. Like `post`, it raises gridnav.ServiceError once the connection is closed."""
-        self._run(asyncio.sleep(seconds))
-
-    def close(self) -> None:
-        """End every request and wait."""
-        asyncio.run_coroutine_threadsafe(self._close(), self._loop).result()
+        return self.run(self._answer(listing, min(self._timeout, _CONNECT_SECONDS)))
 
     def _add_client(self) -> None:
         import openai
@@ -92,28 +80,23 @@ class Connection:
         self._clients.append(client)
         self._free += [client.chat.completions.with_streaming_response] * _REQUESTS_A_CLIENT
 
-    def _run(self, work: Coroutine[Any, Any, _Result]) -> _Result:
-        future = asyncio.run_coroutine_threadsafe(self._until_closed(work), self._loop)
-        try:
-            return future.result()
-        except concurrent.futures.CancelledError:
-            raise gridnav.ServiceError(f"the connection to {self._base_url} was closed") from None
-        finally:
-            future.cancel()  # after Ctrl-C
+    async def _in_turn(self, call: Any) -> Response:
+        """Start no two requests at the same moment.
 
-    async def _until_closed(self, work: Coroutine[Any, Any, _Result]) -> _Result:
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
-        if self._closed:
-            task.cancel()
-        return await task
+        The loop advances all its tasks by one small step in turn. Requests that start together
+        therefore all wait for the work of all, end together, and start together again. Once they
+        are a little apart, they stay apart, and none waits here.
+        """
+        await self._turnstile.acquire()
+        worked, self._worked = time.thread_time() - self._worked, time.thread_time()
+        if worked > 0:
+            self._gap += (_GAP_FACTOR * worked - self._gap) / 16
+            self._gap = min(self._gap, _LONGEST_GAP)
+        self._loop.call_later(self._gap, self._turnstile.release)
+        return await self._answer(call, self._timeout)
 
     async def _close(self) -> None:
-        self._closed = True
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await super()._close()
         for client in self._clients:
             await client.close()
 
@@ -137,7 +120,7 @@ class Connection:
             # a copy of the whole conversation, until Python's rare full garbage collection.
             if response is not None:
                 del response.stream
-        wait = _retry_after(response.headers)
+        wait = retry_after(response.headers)
         return Response(response.status_code, self._masked(response.text, response.is_error), wait)
 
     def _masked(self, text: str, is_error: bool = True) -> str:
@@ -160,15 +143,7 @@ def proxy_note(url: str) -> str:
     )
 
 
-@functools.cache
-def _event_loop(process: int) -> asyncio.AbstractEventLoop:
-    """One loop for each process, since a fork copies no thread."""
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="llm-requests", daemon=True).start()
-    return loop
-
-
-def _retry_after(headers: Any) -> float | None:
+def retry_after(headers: Any) -> float | None:
     """The seconds that the server asks to wait, which it gives as a number or a date."""
     given, seconds = headers.get("retry-after", ""), math.nan
     with contextlib.suppress(ValueError, OverflowError):

@@ -4,10 +4,13 @@ import logging
 import math
 import random
 import threading
+from collections import Counter
 from collections.abc import Callable
 from time import monotonic
 
-from llm_adapter.backends.server_errors import Fault
+import gridnav
+from llm_adapter.backends.event_loop import Session
+from llm_adapter.backends.server_errors import Fault, Outcome
 
 _RETRIES = 6
 _FIRST_PAUSE, _LONGEST_PAUSE, _LONGEST_RATE_PAUSE = 0.5, 8, 30  # seconds
@@ -34,7 +37,19 @@ class Retries:
         with self._lock:
             self._limited_since = None
 
-    def wait(
+    def wait_or_raise(
+        self, outcome: Outcome, message: str, retried: Counter[Fault], session: Session
+    ) -> None:
+        """After a failed try, return when the next is due. `retried` counts the request's tries."""
+        if outcome.advice:
+            message = f"{message.rstrip('.')}. {outcome.advice}"
+        if (fault := outcome.fault) is None or fault is Fault.MISTAKE:
+            raise gridnav.GridnavError(message)
+        if not self._wait(fault, retried[fault], outcome.retry_after, session.wait):
+            raise gridnav.ServiceError(message)
+        retried[fault] += 1
+
+    def _wait(
         self, fault: Fault, retried: int, asked: float | None, sleep: Callable[[float], None]
     ) -> bool:
         """Wait before another try, or return False if there is to be none.

@@ -1,10 +1,13 @@
 """Whose fault a server's error is: an outage, the user's mistake, or the model's doing."""
 
+import dataclasses
 import enum
 import re
 from collections.abc import Container
 from dataclasses import dataclass
 from typing import NamedTuple
+
+from llm_adapter.backends.backend import Reply
 
 
 class Fault(enum.Enum):
@@ -23,6 +26,9 @@ class Fault(enum.Enum):
     UNUSABLE = enum.auto()
 
 
+MODELS_DOING = (Fault.OVERFLOW, Fault.CUT_OFF, Fault.UNUSABLE)
+
+
 @dataclass(frozen=True)
 class Complaint:
     """What a server said. `codes` are the error's code and type, or the reply's finish reason."""
@@ -30,6 +36,16 @@ class Complaint:
     status: int
     text: str
     codes: frozenset[str] = frozenset()
+
+
+class Outcome(NamedTuple):
+    """What came of one try: a reply to play, or else a `fault`, and what was `said` of it."""
+
+    reply: Reply = Reply()
+    fault: Fault | None = None
+    said: str = ""
+    advice: str = ""
+    retry_after: float | None = None
 
 
 class Rule(NamedTuple):
@@ -77,6 +93,18 @@ RULES = (
         wording=r"\bsupport image input|image input is not supported|not a multimodal model"
         "|image_url is only supported|At most 0 image",
         advice="{model} takes no images there. Choose a vision model, or leave out image=true",
+    ),
+    Rule(
+        Fault.MISTAKE,
+        [400, 404],
+        wording="v1/responses",
+        advice="That needs OpenAI's Responses API. Use inspect:openai/{model}, with these options",
+    ),
+    Rule(
+        Fault.MISTAKE,
+        [404],
+        wording="can handle the requested parameters",
+        advice="No provider of {model} takes all of the agent's options. Leave one out",
     ),
     Rule(Fault.QUOTA, [402], advice=_NO_CREDIT),
     Rule(Fault.BUSY, [408, 409]),
@@ -137,3 +165,32 @@ def rule_for(complaint: Complaint) -> Rule:
 def is_fault(finish_reason: str) -> bool:
     """Whether the table knows this finish reason. Any other is a reply's normal end."""
     return any(finish_reason in rule.codes.split() for rule in RULES)
+
+
+def outcome_of(reply: Reply, complaint: Complaint | None, model: str) -> Outcome:
+    """Sort a server's answer."""
+    if complaint is None:
+        return Outcome(reply)
+    rule = rule_for(complaint)
+    if rule.fault in MODELS_DOING:
+        return Outcome(scored(reply, rule.fault, complaint))
+    said = f"answered {complaint.status}: {complaint.text}"
+    return Outcome(fault=rule.fault, said=said, advice=rule.advice.format(model=model))
+
+
+def scored(reply: Reply, fault: Fault, complaint: Complaint) -> Reply:
+    """The reply for a fault that is the model's doing."""
+    if fault is Fault.CUT_OFF:
+        came_as_error = complaint.status != 200
+        error = complaint.text if came_as_error else ""
+        return dataclasses.replace(reply, ending="cut_off", error=error)
+    # What a filter left of a reply is kept, and never read as the answer.
+    left = {"unfinished": reply.text} if reply.text else {}
+    return dataclasses.replace(
+        reply,
+        text="",
+        tool_calls=(),
+        extras=reply.extras | left,
+        ending="overflow" if fault is Fault.OVERFLOW else "finished",
+        error=complaint.text,
+    )

@@ -8,7 +8,13 @@ import gridnav
 from llm_adapter import user_code
 from llm_adapter.backends.backend import Backend, Reply, Request
 
-_COUNTS = ("input_tokens", "output_tokens", "cached_tokens", "reasoning_tokens")
+_COUNTS = (
+    "input_tokens",
+    "output_tokens",
+    "cached_tokens",
+    "cache_write_tokens",
+    "reasoning_tokens",
+)
 
 
 class UserBackend(Backend):

@@ -41,7 +41,7 @@ def test_the_config_with_its_own_prompts(tmp_path):
     (config,) = blocks("toml")
     path = tmp_path / "terse.toml"
     with ScriptedServer(perfect_player) as server:
-        path.write_text(config.replace("openai:gpt-4o-mini", server.spec()))
+        path.write_text(config.replace("openai:gpt-6-luna", server.spec()))
         (row,) = compare(str(path), "--tier", "easy")
     assert row["score"] == 1.5
     assert server.requests[0]["messages"][0]["content"].endswith("Answer with one word.")
