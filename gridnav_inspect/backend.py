@@ -1,101 +1,61 @@
-"""Inspect's model, as a back end of gridnav's."""
+"""The model of an Inspect sample, as a back end of gridnav's."""
 
-import json
 from collections.abc import Sequence
-from typing import Any, Literal
 
 import anyio.from_thread
-from inspect_ai.model import (
-    ChatMessage,
-    ChatMessageAssistant,
-    ChatMessageSystem,
-    ChatMessageTool,
-    ChatMessageUser,
-    Content,
-    ContentImage,
-    ContentText,
-    Model,
-    ModelOutput,
-)
-from inspect_ai.tool import ToolCall, ToolInfo
+from inspect_ai.model import ChatMessage, GenerateConfig, get_model
+from inspect_ai.solver import TaskState
+from inspect_ai.util import LimitExceededError, message_limit
 
 import gridnav
 import llm_adapter
-
-_ENDINGS: dict[str, Literal["finished", "cut_off", "overflow"]] = {
-    "max_tokens": "cut_off",
-    "model_length": "overflow",
-}
+from llm_adapter.backends.inspect_chat import generate, to_inspect
+from llm_adapter.backends.usage_watch import UsageWatch
 
 
-class InspectBackend(llm_adapter.Backend):
+class SampleBackend(llm_adapter.Backend):
     """Called in a worker thread, it has the sample's event loop call the model.
 
-    Whatever that call raises, such as one of Inspect's limits, ends play and is kept in `raised`.
+    The sample's messages grow with each call. Whatever a call raises, such as one of Inspect's
+    limits, ends play and is kept in `raised`.
     """
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, state: TaskState, usage: UsageWatch) -> None:
         self.raised: Exception | None = None
-        self.output: ModelOutput | None = None
-        self._model = model
-        # Some providers need a message with tool calls back whole, with its signed reasoning.
-        self._originals: dict[str, ChatMessageAssistant] = {}
+        self._state, self._usage = state, usage
+
+    def describe(self) -> dict[str, str]:
+        return {"model": str(self._state.model)}
 
     def complete(self, requests: Sequence[llm_adapter.Request]) -> list[llm_adapter.Reply]:
-        return [self._reply(self._generate(request)) for request in requests]
-
-    def _generate(self, request: llm_adapter.Request) -> ModelOutput:
-        messages = [
-            self._originals.get(_key(message.get("tool_calls", ()))) or to_inspect(message)
-            for message in request.messages
-        ]
-        tools = [ToolInfo.model_validate(tool["function"]) for tool in request.tools]
         try:
-            self.output = anyio.from_thread.run(self._model.generate, messages, tools)
+            return [anyio.from_thread.run(self._ask, request) for request in requests]
         except Exception as error:
-            self.raised = error
+            self.raised = self.raised or error
             raise gridnav.ServiceError(str(error)) from error
-        return self.output
 
-    def _reply(self, output: ModelOutput) -> llm_adapter.Reply:
-        if output.empty or output.stop_reason == "content_filter":
-            return llm_adapter.Reply(error=output.error or "")
-        ending = _ENDINGS.get(output.stop_reason, "finished")
-        if ending == "overflow":
-            return llm_adapter.Reply(ending=ending, error=output.completion)
-        calls = [_from_inspect(call) for call in output.message.tool_calls or ()]
-        if calls:
-            self._originals[_key(calls)] = output.message
-        return llm_adapter.Reply(text=output.message.text, tool_calls=calls, ending=ending)
+    async def _ask(self, request: llm_adapter.Request) -> llm_adapter.Reply:
+        state = self._state
+        self._log(_new_messages(request))
+        # Inspect's own check sees only the request, which a short history keeps under the limit.
+        if state.message_limit is not None and len(state.messages) >= state.message_limit:
+            raise LimitExceededError(
+                "message", value=len(state.messages), limit=state.message_limit
+            )
+        output, reply, complaint = await generate(get_model(), request, GenerateConfig())
+        if complaint:
+            raise gridnav.ServiceError(f"{state.model} failed: {complaint.text}")
+        state.output = output
+        self._log([output.message])
+        return self._usage.checked(request, reply)
 
-
-def to_inspect(message: dict[str, Any]) -> ChatMessage:
-    """A chat message in OpenAI's format, as Inspect holds it."""
-    role, given = message["role"], message["content"] or ""
-    content = given if isinstance(given, str) else list(map(_part, given))
-    if role == "assistant":
-        calls = list(map(_call, message.get("tool_calls", ())))
-        return ChatMessageAssistant(content=content, tool_calls=calls or None)
-    if role == "tool":
-        return ChatMessageTool(content=content, tool_call_id=message["tool_call_id"])
-    return (ChatMessageSystem if role == "system" else ChatMessageUser)(content=content)
+    def _log(self, messages: list[ChatMessage]) -> None:
+        with message_limit(None):
+            self._state.messages.extend(messages)
 
 
-def _part(part: dict[str, Any]) -> Content:
-    if "image_url" in part:
-        return ContentImage(image=part["image_url"]["url"])
-    return ContentText(text=part["text"])
-
-
-def _call(call: dict[str, Any]) -> ToolCall:
-    name, written = call["function"]["name"], call["function"]["arguments"]
-    return ToolCall(call["id"], name, json.loads(written) or {})
-
-
-def _from_inspect(call: ToolCall) -> dict[str, Any]:
-    arguments = json.dumps(None if call.parse_error else call.arguments)
-    return {"id": call.id, "function": {"name": call.function, "arguments": arguments}}
-
-
-def _key(calls: Sequence[dict[str, Any]]) -> str:
-    return json.dumps([(call["id"], call["function"]) for call in calls], sort_keys=True)
+def _new_messages(request: llm_adapter.Request) -> list[ChatMessage]:
+    """Those that follow the model's last reply. The system message is new once in an episode."""
+    seen = ("assistant", "system") if request.number > 1 else ()
+    old = (at for at, message in enumerate(request.messages, 1) if message["role"] in seen)
+    return to_inspect(request.messages)[max(old, default=0) :]

@@ -3,29 +3,61 @@
 import functools
 import logging
 import statistics
-from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal, TypeVar, Unpack
 
 import anyio
 import anyio.lowlevel
 import anyio.to_thread
 from inspect_ai import Task, task
 from inspect_ai.dataset import MemoryDataset, Sample
-from inspect_ai.model import get_model
 from inspect_ai.scorer import Score, Scorer, Target, mean, scorer, stderr
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 import gridnav
 import llm_adapter
-from gridnav_inspect.backend import InspectBackend, to_inspect
+from gridnav_inspect.backend import SampleBackend
+from llm_adapter.backends.usage_watch import UsageWatch
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
-_TWINS_OPTIONS = {"kind", "forks", "seed", "split", "generator", "moves"}
-# `tier` gives the sizes, and no reward or extra action changes what the runner plays.
-_MAZE_OPTIONS = {"seed", *gridnav.EnvKeywords.__optional_keys__}
-_MAZE_OPTIONS -= {"maze_sizes", "reward", "extra_actions"}
 _PLAYED = "gridnav:episodes"  # the key under which a sample's store holds its episodes' metrics
+
+
+class _Shared(llm_adapter.StrategyKeywords, total=False):
+    seed: int
+    split: Literal["train", "val", "test", "all"]
+    generator: str
+    moves: Literal["tile", "cell"]
+
+
+class MazeKeywords(_Shared, total=False):
+    """What `maze` takes. `tier` gives the sizes, and no reward changes what the runner plays."""
+
+    mazes: str | Path | gridnav.Maze | Sequence[str | Path | gridnav.Maze]
+    placement: Literal["farthest", "corners", "corners-reversed", "random"]
+    extra_passage_frac: float
+    goal_distance: int | str | Sequence[int]
+    max_turns: int
+    view: Literal["full", "local"]
+    view_radius: int
+    num_agents: int
+    collisions: Literal["block", "none"]
+
+
+class TwinsKeywords(_Shared, total=False):
+    """What `twins` takes."""
+
+    kind: Literal["wall", "goal"]
+    forks: int
+
+
+def _sorted(options: Mapping[str, Any], keywords: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The options of the suite, and the rest, which the strategy checks."""
+    keys = keywords.__optional_keys__ - llm_adapter.StrategyKeywords.__optional_keys__
+    rest = dict(options)
+    return {key: rest.pop(key) for key in keys & rest.keys()}, rest
 
 
 def _named_gridnav(function: _Function) -> _Function:
@@ -36,7 +68,9 @@ def _named_gridnav(function: _Function) -> _Function:
 
 @task
 @_named_gridnav
-def maze(tier: str | int | None = None, episodes: int | None = None, **options: Any) -> Task:
+def maze(
+    tier: str | int | None = None, episodes: int | None = None, **options: Unpack[MazeKeywords]
+) -> Task:
     """Make the Inspect task `gridnav/maze`, in which each maze of `gridnav compare` is a sample.
 
     Args:
@@ -56,15 +90,17 @@ def maze(tier: str | int | None = None, episodes: int | None = None, **options: 
         inspect eval gridnav/maze --model ollama/llama3.1 -T tier=easy -T strategy=react1
         ```
     """
-    given = {key: options.pop(key) for key in _MAZE_OPTIONS & options.keys()}
+    given, prompting = _sorted(options, MazeKeywords)
     suite = gridnav.MazeTask(tier, episodes=episodes, **given)
     samples = [Sample(input=str(one)) for one in suite.mazes]
-    return _task(suite, samples, options, maze_scores())
+    return _task(suite, samples, prompting, maze_scores())
 
 
 @task
 @_named_gridnav
-def twins(tier: str | int = "hard", depth: int = 7, pairs: int = 50, **options: Any) -> Task:
+def twins(
+    tier: str | int = "hard", depth: int = 7, pairs: int = 50, **options: Unpack[TwinsKeywords]
+) -> Task:
     """Make the Inspect task `gridnav/twins`, in which each pair of `gridnav probe` is a sample.
 
     Args:
@@ -85,10 +121,10 @@ def twins(tier: str | int = "hard", depth: int = 7, pairs: int = 50, **options: 
         inspect eval gridnav/twins --model ollama/llama3.1 -T depth=3 -T image=true
         ```
     """
-    given = {key: options.pop(key) for key in _TWINS_OPTIONS & options.keys()}
+    given, prompting = _sorted(options, TwinsKeywords)
     suite = gridnav.TwinsTask(tier, depth=depth, pairs=pairs, **given)
     samples = [Sample(input="\n\n".join(map(str, pair.mazes))) for pair in suite.pairs]
-    return _task(suite, samples, options, twins_scores())
+    return _task(suite, samples, prompting, twins_scores())
 
 
 def _task(suite: gridnav.Task, samples: list[Sample], options: dict[str, Any], by: Scorer) -> Task:
@@ -127,9 +163,12 @@ class _Part(gridnav.Task):
 @_named_gridnav
 def play(suite: gridnav.Task, size: int, options: dict[str, Any]) -> Solver:
     """Play a sample's `size` episodes, in a thread of their own."""
+    watches: dict[str, UsageWatch] = {}  # by model, since one task can be run on several
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        backend, first = InspectBackend(get_model()), state.metadata["first_episode"]
+        model, first = str(state.model), state.metadata["first_episode"]
+        backend = SampleBackend(state, watches.setdefault(model, UsageWatch(model)))
+        state.messages = []
         policy = llm_adapter.from_backend(backend, **options)
         playing = functools.partial(
             gridnav.evaluate, policy, _Part(suite, range(first, first + size))
@@ -142,9 +181,6 @@ def play(suite: gridnav.Task, size: int, options: dict[str, Any]) -> Solver:
         if not run.complete:
             raise gridnav.ServiceError(next(one.error for one in run.records if one.error))
         state.store.set(_PLAYED, [_scores(metrics) for metrics in run.metrics])
-        seats = (seat for index in range(size) for seat in run.transcript(index) or ())
-        state.messages = [to_inspect(one) for seat in seats for turn in seat for one in turn]
-        state.output = backend.output or state.output
         return state
 
     return solve

@@ -1,4 +1,4 @@
-"""The Inspect tasks, on Inspect's mock model.
+"""The Inspect tasks, on Inspect's mock model, and on real SDKs with servers on loopback.
 
 Every scripted reply states its usage: without that, the mock model downloads a tokenizer.
 """
@@ -12,8 +12,16 @@ import anyio
 import pytest
 
 import gridnav
+import llm_adapter
+from native_servers import MODELS, NativeServer
 from paid_runs import erratic_player
-from scripted_server import ScriptedServer, completion, perfect_player, with_sight
+from scripted_server import (
+    ScriptedServer,
+    completion,
+    depth_first_player,
+    perfect_player,
+    with_sight,
+)
 
 inspect_ai = pytest.importorskip("inspect_ai")
 
@@ -122,8 +130,11 @@ def test_mazes_get_our_prompts_and_our_scores(player, options, view):
 
 
 def test_twins_get_our_prompts_and_our_scores():
-    log, asked = evaluate(gridnav_inspect.twins(depth=3, pairs=10), sometimes_right)
-    with ScriptedServer(sometimes_right) as server:
+    def player(body):  # never right at its second try
+        return sometimes_right(body) if len(body["messages"]) == 2 else "Let me think."
+
+    log, asked = evaluate(gridnav_inspect.twins(depth=3, pairs=10), player)
+    with ScriptedServer(player) as server:
         (row,) = gridnav.probe([server.spec()], depths=[3], pairs=10).rows()
     assert all_said(asked) == all_said(server.requests)
     assert 0 < row["both_right"] < 1
@@ -167,6 +178,71 @@ def test_an_outage_is_an_error_and_no_score():
     log, _ = evaluate(gridnav_inspect.maze("easy", 1), down)
     assert (log.status, log.results) == ("error", None)
     assert "the server is down" in log.error.message
+
+
+def on_server(task, name, url, **settings):
+    model = get_model(name, base_url=url, api_key="none", memoize=False)
+    (log,) = inspect_ai.eval(
+        task, model, display="none", ctl_server=False, reasoning_summary="none", **settings
+    )
+    return log
+
+
+@pytest.mark.parametrize("provider", MODELS)
+def test_tools_work_with_each_providers_own_api(provider):
+    task = gridnav_inspect.maze("easy", 1, strategy="tools", view="local", moves="cell")
+    with NativeServer(depth_first_player) as server:
+        url = server.url if provider == "openai" else server.url.removesuffix("/v1")
+        log = on_server(task, MODELS[provider], url, reasoning_effort="low")
+    assert means(log)["reached_goal"] == 1
+    answers = [one for one in log.samples[0].messages if one.role == "tool"]
+    assert {one.function for one in answers} == {"look", "move"}
+
+
+@pytest.mark.parametrize("reason", ["error", "insufficient_system_resource"])
+def test_a_finish_reason_that_means_an_outage_is_not_scored(reason):
+    def respond(body):  # past the first calls, whose responses Inspect keeps
+        return completion("hm", reason if len(server.requests) > 6 else None)
+
+    with ScriptedServer(respond) as server:
+        log = on_server(gridnav_inspect.maze("easy", 1), "ollama/m", server.url)
+    assert (log.status, log.results, len(server.requests)) == ("error", None, 7)
+    assert reason in log.error.message
+
+
+def test_silent_truncation_is_counted():
+    def respond(body):
+        tokens = min(len(body["messages"]), 6) * 300
+        usage = {"prompt_tokens": tokens, "completion_tokens": 1, "total_tokens": tokens + 1}
+        return completion("hm", usage=usage)
+
+    with ScriptedServer(respond) as server:
+        log = on_server(gridnav_inspect.maze("easy", 1, max_turns=5), "ollama/m", server.url)
+    (episode,) = log.samples[0].scores["maze_scores"].metadata["episodes"]
+    assert episode["truncated_prompts"] == 2
+
+
+@pytest.mark.parametrize(("limit", "calls", "stopped"), [(6, 2, 1), (7, 3, 0)])
+def test_the_message_limit_stops_play_and_keeps_the_messages(limit, calls, stopped):
+    task = gridnav_inspect.maze("easy", 1, history=0, max_turns=3)
+    log, asked = evaluate(task, perfect_player, message_limit=limit)
+    assert (len(asked), means(log)["stopped"]) == (calls, stopped)
+    roles = [message.role for message in log.samples[0].messages]
+    assert roles == ["system", *["user", "assistant"] * 3][:limit]
+
+
+def test_twins_get_a_second_try():
+    def hesitant(body):
+        return perfect_player(body) if len(body["messages"]) > 2 else "Let me think."
+
+    log, asked = evaluate(gridnav_inspect.twins(depth=3, pairs=1), hesitant)
+    assert (means(log)["both_right"], len(asked)) == (1, 4)
+
+
+def test_the_typed_keywords_are_the_real_options():
+    ours = set(gridnav.EnvKeywords.__annotations__) - {"maze_sizes", "reward", "extra_actions"}
+    ours |= {"seed", *llm_adapter.StrategyKeywords.__annotations__}
+    assert set(gridnav_inspect.tasks.MazeKeywords.__annotations__) == ours
 
 
 def test_a_mistake_is_refused_before_any_sample():
