@@ -6,6 +6,7 @@ import click
 
 from gridnav.cli.experiments import compare, ladder, probe
 from gridnav.cli.generate import generate
+from gridnav.cli.mcp import mcp
 from gridnav.cli.play import play
 from gridnav.cli.report import report
 from gridnav.cli.train import train
@@ -22,7 +23,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[compare, generate, ladder, play, probe, report, train, watch],
+    commands=[compare, generate, ladder, mcp, play, probe, report, train, watch],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="gridnav")

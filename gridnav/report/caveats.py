@@ -61,6 +61,11 @@ def was_trained_on_test(runs: Iterable[Run]) -> bool:
     return any(policy.get("trained_on_test") for run in runs for policy in run.header.policies)
 
 
+def had_outside_harness(runs: Iterable[Run]) -> bool:
+    """Whether any of the runs was played by a program that gridnav didn't control."""
+    return any(policy.get("outside_harness") for run in runs for policy in run.header.policies)
+
+
 def last_kinds(cell: Cell) -> Counter[str]:
     """How the answers to twins ended: with a `choice`, `unusable`, `cut_off` and so on."""
     return Counter(record.seats[0].kinds[-1] for record in cell.records)
@@ -86,6 +91,11 @@ def _of_agent(agent: str, row: Sequence[Cell]) -> Iterator[str]:
     runs = [run for cell in row for run in cell.runs]
     if was_trained_on_test(runs):
         yield f"{agent} was trained on the test split, so its scores there show no generalisation."
+    if had_outside_harness(runs):
+        yield (
+            f"{agent} played through an outside harness, which may run code and remember earlier "
+            "mazes. Its scores are those of the whole system, and not of a model alone."
+        )
     if cut := int(sum(run.spent.get("truncated_prompts", 0) for run in runs)):
         prompts = counted(cut, "prompt")
         yield f"The server dropped part of {prompts} of {agent}. Give it a longer context."

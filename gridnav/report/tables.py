@@ -12,6 +12,7 @@ from gridnav.analysis.leaderboard import Leaderboard
 from gridnav.report import formatting
 from gridnav.report.caveats import (
     caveats,
+    had_outside_harness,
     last_kinds,
     lost_answers,
     table_notes,
@@ -134,8 +135,10 @@ def spending_table(leaderboard: Leaderboard) -> Table:
 
 
 def agent_name(leaderboard: Leaderboard, agent: str) -> str:
-    """The agent's name, marked if its weights were trained on the test split."""
-    return agent + " (trained on test)" * was_trained_on_test(leaderboard.runs[agent])
+    """The agent's name, marked if it was trained on the test split or had an outside harness."""
+    runs = leaderboard.runs[agent]
+    agent += " (trained on test)" * was_trained_on_test(runs)
+    return agent + " (outside harness)" * had_outside_harness(runs)
 
 
 def half_text(curve: Curve) -> str:

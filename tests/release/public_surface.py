@@ -79,6 +79,7 @@ def surface():
     models |= {
         "hf": agents._Local,
         "openai": agents._Server,
+        "inspect": agents._Inspect,
         "from_function": agents._Function,
     }
     models |= {
