@@ -90,21 +90,23 @@ class Behaviour:
     def _count_dead_ends(self, walk: Walk, ground: "_Ground") -> None:
         visited = {walk.positions[0]}
         entries = re_entries = 0
-        left_at, shortest = 0, 0  # the turn at which it reached a dead end, and the way back
+        # The turn at which it reached a dead end, and the steps from there to a new position.
+        left_at, shortest = 0, 0
         for turn, here in enumerate(walk.positions[1:], 1):
             before = walk.positions[turn - 1]
+            # To reach the fork is not enough: an agent in a loop does that every time round.
+            if shortest and here not in visited:
+                self.returns.add(1)
+                self.directness.add(shortest / (turn - left_at))
+                shortest = 0
             if here == before or here == walk.goal:
                 continue
             if len(ground[before]) > 2 and (tip := ground.dead_end(before, here)):
                 entries += 1
                 re_entries += tip in visited
             visited.add(here)
-            if shortest and not visited.issuperset(ground[here].values()):
-                self.returns.add(1)
-                self.directness.add(shortest / (turn - left_at))
-                shortest = 0
-            elif not shortest and len(ground[here]) == 1:
-                left_at, shortest = turn, ground.steps_to_an_untried_way(here, visited)
+            if not shortest and len(ground[here]) == 1:
+                left_at, shortest = turn, ground.steps_to_a_new_position(here, visited)
         if shortest and left_at + shortest <= walk.max_turns:
             self.returns.add(0)
         self.entries.add(entries)
@@ -145,9 +147,9 @@ class _Ground(dict[Position, dict[int, Position]]):
             self._tips[junction, first] = here if closed else None
         return self._tips[junction, first]
 
-    def steps_to_an_untried_way(self, start: Position, visited: set[Position]) -> int:
-        """How far it is to the nearest visited position that has an unvisited neighbour."""
-        steps, ring, seen = 0, {start}, {start}
+    def steps_to_a_new_position(self, start: Position, visited: set[Position]) -> int:
+        """How far it is to the nearest position that has not been visited."""
+        steps, ring, seen = 1, {start}, {start}
         while True:  # the goal is unvisited and can be reached, so there is one
             ring = {there for here in ring for there in self[here].values()} - seen
             if not ring <= visited:

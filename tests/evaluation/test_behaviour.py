@@ -39,8 +39,8 @@ def test_a_dead_end_and_straight_back():
 def test_a_dead_end_entered_again_and_left_slowly():
     found = walked("RRDDUU" + "DDLUDUU" + TO_THE_GOAL)
     assert (found.entries.value, found.re_entries.value) == (2, 1)
-    assert (found.returns.count, found.returns.value) == (2, 1)
-    assert found.directness.value == pytest.approx((1 + 2 / 5) / 2)
+    assert (found.returns.count, found.returns.value) == (1, 1)
+    assert found.directness.value == pytest.approx(3 / 10)
     assert found.memory.count - found.memory.total == 1
 
 
@@ -50,8 +50,16 @@ def test_a_dead_end_is_exhausted_only_once_its_tip_was_seen():
 
 
 def test_not_getting_back_counts_only_if_there_was_time():
-    assert walked("RRDDDD", max_turns=6).returns.value == 0
-    assert walked("RRDDU", max_turns=5).returns.count == 0
+    assert walked("RRDDDDD", max_turns=7).returns.value == 0
+    assert walked("RRDDUU", max_turns=6).returns.count == 0
+
+
+def test_going_in_and_out_of_a_dead_end_for_ever_is_no_backtracking():
+    found = walked("RR" + "DDUU" * 10, max_turns=42)
+    assert (found.returns.count, found.returns.value, found.labels) == (1, 0, [("in a loop",)])
+    greedy = behaviour([evaluate("greedy", MazeTask("hard", episodes=20, moves="cell"))])
+    assert greedy.failures["in a loop"] > 10
+    assert greedy.returns.value < 0.2
 
 
 def test_walls_and_unusable_replies_are_no_choice_of_way():
