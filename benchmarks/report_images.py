@@ -1,7 +1,7 @@
 """Make the README's pictures, docs/images/report.png and replay.gif, from a comparison's folder.
 
     gridnav compare --out runs/default
-    python benchmarks/report_images.py runs/default [OUT]
+    python benchmarks/report_images.py runs/default [OUT [ADDRESS]]
 
 Needs the `dev` extra, and `chromium` on PATH.
 """
@@ -39,25 +39,26 @@ def open_page(scale: float = 1) -> Iterator[Page]:
 
 
 def still(report: Path, out: Path) -> None:
-    """The page from its top to the end of the section on search."""
+    """The page from its top to the end of the first section after the finding."""
     with open_page(scale=1.5) as page:
         page.goto(report.as_uri())
-        box = page.locator("#search").bounding_box()
+        box = page.locator("#finding + section").bounding_box()
         clip = {"x": 0, "y": 0, "width": 1240, "height": box["y"] + box["height"] + 28}
         page.screenshot(path=out, clip=clip, full_page=True)
 
 
-def animation(report: Path, out: Path) -> None:
-    """The viewer's first maze, turn by turn."""
+def animation(report: Path, out: Path, address: str = "") -> None:
+    """The viewer's first maze, or the one at an `address` such as `#replays?game=...`, in steps."""
     frames = []
     with open_page() as page:
-        page.goto(report.as_uri())
-        turns = int(page.get_attribute("#scrub", "max"))
-        for _ in range(min(turns + 1, MOST_FRAMES)):
+        page.goto(report.as_uri() + address)
+        first, last = (int(page.get_attribute("#scrub", end)) for end in ("min", "max"))
+        # The steps below 0 are those of a trace, which is written before the first move.
+        for step in np.unique(np.linspace(first, last, MOST_FRAMES).round().astype(int)):
+            page.locator("#scrub").fill(str(step))
             frames.append(
                 Image.open(io.BytesIO(page.locator("#viewer").screenshot())).convert("RGB")
             )
-            page.dispatch_event("#step", "click")
     counts: Counter[tuple[int, ...]] = Counter()
     for frame in frames:
         counts |= {colour: count for count, colour in frame.getcolors(2**24)}
@@ -77,12 +78,12 @@ def with_palette(frame: Image.Image, palette: list[int]) -> Image.Image:
     return mapped
 
 
-def main(folder: Path, out: Path = IMAGES) -> None:
-    report = folder.resolve() / "report.html"
+def main(folder: str, out: str | Path = IMAGES, address: str = "") -> None:
+    report, out = Path(folder, "report.html").resolve(), Path(out)
     out.mkdir(parents=True, exist_ok=True)
     still(report, out / "report.png")
-    animation(report, out / "replay.gif")
+    animation(report, out / "replay.gif", address)
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    main(*sys.argv[1:])

@@ -11,7 +11,7 @@ os.environ.pop("RAY_ADDRESS", None)
 # Their tests need a model, Ray, Java or a browser, or they start many processes or draw many
 # reports. A single such test in another file is marked `slow`.
 SLOW_FILES = """
-    baselines cli/test_play.py evaluation/test_faults.py report/test_page.py
+    baselines cli/test_play.py evaluation/test_faults.py report/test_page.py report/test_replays.py
     experiments/test_identity.py experiments/test_journal.py experiments/test_notebook.py
     experiments/test_results.py experiments/test_spending.py experiments/test_ladder.py
     experiments/test_plans.py experiments/test_half_depth.py experiments/test_one_folder.py

@@ -1,6 +1,7 @@
 """Runs with known answers: drawn mazes, scripted decisions and a small text game."""
 
 import itertools
+from unittest import mock
 
 import numpy as np
 
@@ -61,6 +62,12 @@ class Outage(gridnav.Policy):
 def play(picture, letters, **options):
     """The run of a script on one drawn maze."""
     return gridnav.evaluate(Script(letters), gridnav.MazeTask(mazes=[drawn(picture)], **options))
+
+
+def without_plots(runs, out):
+    """Write the runs' report, but for its plots, which take seconds."""
+    with mock.patch("gridnav.report.write.plots", return_value=[]):
+        return gridnav.Results(runs).write_report(out)
 
 
 class Lamp(gridnav.Task):

@@ -71,7 +71,7 @@ def compare(agents: Agents = None, **keywords: Unpack[CompareKeywords]) -> Resul
         ['astar', 'dfs']
     """
     call, flags = split_keywords("compare", CompareKeywords, {"agents": agents, **keywords})
-    if not (config := call.pop("config", None)) and _ANOTHER_QUESTION & flags.keys():
+    if not (config := call.get("config")) and _ANOTHER_QUESTION & flags.keys():
         flags = {"probe": False} | flags
     settings, unused = read_options(CompareKeywords, config or "compare", flags)
     players, notes = line_up(settings), unused_note("compare", unused)

@@ -41,7 +41,7 @@ def ladder(agents: Agents = None, **keywords: Unpack[LadderKeywords]) -> Results
         [(3, 1.0), (4, 1.0), (6, 1.0)]
     """
     call, flags = split_keywords("ladder", LadderKeywords, {"agents": agents, **keywords})
-    settings, unused = read_options(LadderKeywords, call.pop("config", None), flags, episodes=20)
+    settings, unused = read_options(LadderKeywords, call.get("config"), flags, episodes=20)
     if game_of(unused) != "maze" or unused.get("mazes"):
         raise GridnavError("the ladder is made of generated mazes; leave out task and mazes")
     players, notes = line_up(settings), unused_note("ladder", unused)

@@ -51,7 +51,7 @@ def probe(agents: Agents = None, **keywords: Unpack[ProbeKeywords]) -> Results:
         [1.0, 0.0]
     """
     call, flags = split_keywords("probe", ProbeKeywords, {"agents": agents, **keywords})
-    settings, unused = read_options(ProbeKeywords, call.pop("config", None), flags)
+    settings, unused = read_options(ProbeKeywords, call.get("config"), flags)
     check_twins(unused)
     notes = []
     if "episodes" in unused and "pairs" not in settings:  # as in a comparison with twins

@@ -23,6 +23,7 @@ from gridnav.experiments.dry_run import DryRun
 from gridnav.experiments.sweeps import spelled
 from gridnav.report import paper, rows, tables
 from gridnav.report.caveats import all_caveats
+from gridnav.report.short_names import ShortNames
 from gridnav.report.terminal import print_tables
 from gridnav.storage import plans
 from gridnav.storage.plans import Kind
@@ -76,6 +77,7 @@ class Results:
         self.experiments = [self]
         self._dry_run = dry_run
         self._is_brief = False
+        self._plans: list[plans.Plan] = []
 
     @classmethod
     def load(cls, *folders: str | Path | Iterable[str | Path]) -> "Results":
@@ -105,6 +107,9 @@ class Results:
         results.experiments = [
             cls(own, kind=plan.kind, notes=plan.notes) for plan, own in experiments
         ]
+        results._plans = [plan for plan, _ in experiments]
+        for own, plan in zip(results.experiments, results._plans, strict=True):
+            own._plans = [plan]
         return results
 
     @cached_property
@@ -280,7 +285,9 @@ class Results:
             values = [statistics.fmean(_measure(function, name, one) for one in t) for t in teams]
             return dataclasses.replace(run, own_metrics=run.own_metrics | {name: values})
 
-        return Results(map(measured, self.runs), kind=self.kind, notes=self.notes)
+        results = Results(map(measured, self.runs), kind=self.kind, notes=self.notes)
+        results._plans = self._plans
+        return results
 
     def _columns(self) -> set[str]:
         """The names that a row of any table or CSV file has."""
@@ -300,7 +307,7 @@ class Results:
         Raises:
             GridnavError: If no table can show the metric.
         """
-        return "\n\n".join(map(paper.as_latex, self._tables(metric)))
+        return "\n\n".join(map(paper.as_latex, self._for_a_paper(metric)))
 
     def to_markdown(self, metric: str | None = None) -> str:
         """Write the tables as Markdown.
@@ -314,7 +321,10 @@ class Results:
         Raises:
             GridnavError: If no table can show the metric.
         """
-        return "\n\n".join(map(paper.titled_markdown, self._tables(metric)))
+        return "\n\n".join(map(paper.titled_markdown, self._for_a_paper(metric)))
+
+    def _for_a_paper(self, metric: str | None) -> Iterator[tables.Table]:
+        return map(ShortNames(self._leaderboard).for_a_paper, self._tables(metric))
 
     def _tables(self, metric: str | None) -> list[tables.Table]:
         if metric is None:
@@ -373,7 +383,7 @@ class Results:
         """
         from gridnav.report.write import write_report  # Matplotlib is slow to load
 
-        return write_report(self._leaderboard, Path(out))
+        return write_report(self._leaderboard, self._plans, Path(out))
 
     def show(self, console: Console | None = None, *, ranked: bool = False) -> None:
         """Print the tables, as the command does.

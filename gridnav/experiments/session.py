@@ -17,6 +17,7 @@ from gridnav.experiments.dry_run import DryRun
 from gridnav.experiments.options import Settings
 from gridnav.experiments.progress import Progress
 from gridnav.experiments.results import Results
+from gridnav.experiments.stored_config import config_text, without_secrets
 from gridnav.experiments.tasks import Climb
 from gridnav.files import lock_folder
 from gridnav.plugins import load_plugin
@@ -42,6 +43,7 @@ class Session(contextlib.ExitStack):
         settings: Settings,
         notes: Sequence[str],
         *,
+        config: str | Path | None = None,
         out: str | Path | None = None,
         dry_run: bool = False,
         quiet: bool = False,
@@ -51,7 +53,10 @@ class Session(contextlib.ExitStack):
     ) -> None:
         super().__init__()
         options = {key: settings[key] for key in settings if key not in ("agents", "task_options")}
-        self._plan = Plan(kind=kind, options=options, notes=list(notes))
+        text = config_text(config) if config else ""
+        self._plan = Plan(
+            kind=kind, options=without_secrets(options), config=text, notes=list(notes)
+        )
         self._budget = budget_of(settings)
         self._progress = Progress(self._budget, quiet=quiet)
         self._out = None if out is None else Path(out)
@@ -285,6 +290,7 @@ class Session(contextlib.ExitStack):
         for run, planned in zip(runs, plan.runs, strict=True):
             run.roles = (planned.role,)
         results = Results(runs, kind=plan.kind, notes=plan.notes)
+        results._plans = [plan]
         results._is_brief = plan.options.get("brief", False)
         if spending := self._progress.spending():
             self._progress.say(f"This command spent: {spending}.")

@@ -1,6 +1,7 @@
 """The report's tables as CSV and as Markdown."""
 
 import csv
+import functools
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -73,16 +74,18 @@ def _inert(value: object) -> object:
     """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
     if isinstance(value, float):
         return known(value)
-    if not isinstance(value, str):
-        return value
-    text = formatting.line(value)
+    return _inert_text(value) if isinstance(value, str) else value
+
+
+@functools.lru_cache(maxsize=1024)  # a name stands in each of its episodes' rows
+def _inert_text(text: str) -> str:
     # Where the list separator is a semicolon, a new field begins after each one.
-    return re.sub(r"(^|;)(?=[\s\"]*[=+\-@])", r"\1'", text)
+    return re.sub(r"(^|;)(?=[\s\"]*[=+\-@])", r"\1'", formatting.line(text))
 
 
 def markdown(findings: Findings, tables: Iterable[Table], plots: Sequence[Plot]) -> str:
     """The finding, the tables, the differences, the failures, the behaviour and the method."""
-    leaderboard, escape = findings.leaderboard, paper.escape_markdown
+    leaderboard, escape, short = findings.leaderboard, paper.escape_markdown, findings.short.within
     blocks = ["# Results", escape(" ".join(headline(findings))), "Means with 95% intervals."]
 
     def section(title: str, table: Sequence[Sequence[str]], *lead: str) -> None:
@@ -91,12 +94,12 @@ def markdown(findings: Findings, tables: Iterable[Table], plots: Sequence[Plot])
 
     for table in tables:
         section(table.title, table.as_text())
-    blocks += map(escape, all_caveats(leaderboard))
+    blocks += (escape(short(note)) for note in all_caveats(leaderboard))
     blocks += [f"![{escape(plot.title)}](plots/{plot.name}.png)" for plot in plots]
     header = ["tier", "first", "second", "difference", "p", "corrected p", "test", "episodes"]
     tests = [
         [
-            *(one.tier, one.first, one.second),
+            *(one.tier, short(one.first), short(one.second)),
             f"{one.effect.mean:+z.2f} {formatting.interval_of_difference(one.effect)}",
             *(*map(formatting.p_value, (one.p, one.corrected_p)), one.test, f"{one.episodes:,}"),
         ]
@@ -104,7 +107,8 @@ def markdown(findings: Findings, tables: Iterable[Table], plots: Sequence[Plot])
     ]
     lead = "The interval and p are each pair's own. The corrected p allows for all the pairs."
     section("Differences in score", [header, *tests], lead)
-    played = [(_label(one), one) for tier in leaderboard.tiers for one in findings.on(tier)]
+    cells = (one for tier in leaderboard.tiers for one in findings.on(tier))
+    played = [((short(_label(one)), one.tier), one) for one in cells]
     failures = [
         [*key, *(f"{cell.behaviour.failures[label]:,}" for label in FAILURES)]
         for key, cell in played
@@ -117,9 +121,9 @@ def markdown(findings: Findings, tables: Iterable[Table], plots: Sequence[Plot])
     return "\n\n".join(blocks) + "\n"
 
 
-def _label(cell: Cell) -> tuple[str, str]:
+def _label(cell: Cell) -> str:
     name = f"{cell.agent}, {cell.seat_name}" if cell.seat_name else cell.agent
-    return name + " (incomplete)" * (not cell.complete), cell.tier
+    return name + " (incomplete)" * (not cell.complete)
 
 
 def _rates(cell: Cell) -> Iterator[str]:

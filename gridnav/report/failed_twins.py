@@ -39,8 +39,11 @@ class FailedPair:
 
 
 def failed_pairs(curves: list[Curve]) -> Iterator[FailedPair]:
-    """For each agent that failed any, its first failure at the depth just past its horizon."""
-    for curve in curves:
+    """For each agent that failed any, its first failure at the depth just past its horizon.
+
+    The agent that searches farthest comes first.
+    """
+    for curve in sorted(curves, key=lambda one: -(one.horizon or 0)):
         failures = (
             (depth, cell.records[place : place + 2])
             for depth, cell in sorted(

@@ -29,9 +29,14 @@ def explanations(curves: Sequence[Curve]) -> list[str]:
     ]
 
 
+def twins_name(curve: Curve) -> str:
+    """A family of twins with its kind, which the curve's own name leaves out for wall twins."""
+    return curve.name if "kind" in curve.first.task else f"wall twins of {curve.name}"
+
+
 def line(text: str) -> str:
     """A name or a message as one line with no control character."""
-    return printable(text).replace("\n", "\\n")
+    return text if text.isprintable() else printable(text).replace("\n", "\\n")
 
 
 def counted(count: int, noun: str) -> str:

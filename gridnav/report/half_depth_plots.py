@@ -1,5 +1,6 @@
 """How far each agent searches, against what it spends and against the options of a sweep."""
 
+import json
 import math
 import re
 from collections import Counter
@@ -9,14 +10,19 @@ from numbers import Real
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, NullLocator
 
+from gridnav.analysis.cell import Cell
 from gridnav.analysis.curves import Curve
 from gridnav.analysis.statistics import Estimate
 from gridnav.report import drawing
-from gridnav.report.drawing import Plot, Points, label
-from gridnav.report.findings import Findings, colour
+from gridnav.report.drawing import Looks, Plot, Points, label
+from gridnav.report.findings import Findings
+from gridnav.report.formatting import line, twins_name
 from gridnav.report.rows import swept
+from gridnav.report.short_names import short_names
 
 _SPENDING = ("reasoning_tokens", "output_tokens", "cost")
+_ARROWS = "An arrow: the half depth lies over, or under, the depths played"
+_LONGEST_VALUE = 24
 
 
 def half_depth_plots(findings: Findings) -> Iterator[Plot]:
@@ -24,21 +30,20 @@ def half_depth_plots(findings: Findings) -> Iterator[Plot]:
     families: dict[str, list[Curve]] = {}
     for curve in findings.leaderboard.along("depth"):
         if curve.half:
-            families.setdefault(curve.name, []).append(curve)
+            families.setdefault(twins_name(curve), []).append(curve)
     names: Counter[str] = Counter()
     for family, curves in families.items():
-        for against, axes, keys in (*_by_spending(findings, curves), *_by_option(curves)):
-            keys += _depth_axis(axes, curves)
-            axes.set_ylabel(f"half depth in tiles ({label(family, 28)})")
+        has_arrows = any(type(_on_the_axis(curve)) is not Estimate for curve in curves)
+        for against, axes, looks in (*_by_spending(findings, curves), *_by_option(curves)):
+            _depth_axis(axes, curves)
+            axes.set_ylabel(f"half depth in tiles\n{label(family)}")
             names[name := "half-depth-by-" + re.sub("[^a-z0-9]+", "-", against.lower())] += 1
             number = f"-{names[name]}" * (names[name] > 1)
             title = f"Half depth against {label(against.replace('_', ' '), 28)}"
-            yield drawing.finish(axes, name + number, title, keys)
+            yield drawing.finish(axes, name + number, title, looks, _ARROWS * has_arrows)
 
 
-def _by_spending(
-    findings: Findings, curves: Sequence[Curve]
-) -> Iterator[tuple[str, Axes, drawing.Keys]]:
+def _by_spending(findings: Findings, curves: Sequence[Curve]) -> Iterator[tuple[str, Axes, Looks]]:
     for metric in _SPENDING:
         spent = {}
         for curve in curves:
@@ -47,21 +52,18 @@ def _by_spending(
             if cell.has(metric) and (mean := float(cell.values(metric).mean())) > 0:
                 spent[curve] = mean
         if spent:
-            axes = drawing.new_axes()
+            axes, looks = drawing.new_axes(), Looks(findings.names, (one.agent for one in spent))
+            spent = {curve: mean for curve, mean in spent.items() if curve.agent in looks}
             for curve, mean in spent.items():
-                drawing.mark(
-                    axes, [(mean, _on_the_axis(curve))], findings.colours[curve.agent], "o"
-                )
-                _arrows(axes, mean, curve)
+                drawing.mark(axes, [(mean, _on_the_axis(curve))], looks[curve.agent])
             drawing.scale_for_spending(axes, list(spent.values()))
             axes.set_xlabel(
                 f"{metric.replace('_', ' ')} for a maze, at the depth nearest the half depth"
             )
-            agents = [curve.agent for curve in spent]
-            yield metric, axes, drawing.keys(findings.names, findings.colours, agents, "o")
+            yield metric, axes, looks
 
 
-def _by_option(curves: Sequence[Curve]) -> Iterator[tuple[str, Axes, drawing.Keys]]:
+def _by_option(curves: Sequence[Curve]) -> Iterator[tuple[str, Axes, Looks]]:
     sweeps = {curve: swept(curve.first) for curve in curves}
     for option in dict.fromkeys(option for values in sweeps.values() for option in values):
         own = {curve: values for curve, values in sweeps.items() if option in values}
@@ -79,44 +81,50 @@ def _by_option(curves: Sequence[Curve]) -> Iterator[tuple[str, Axes, drawing.Key
             for at, (curve, values) in enumerate(own.items())
         }
         lines: dict[str, Points] = {}
-        for curve, values in own.items():
-            rest = (f"{key}={value}" for key, value in values.items() if key != option)
-            name = " ".join([curve.first.header.labels["sweep"]["agent"], *rest])
+        for curve in own:
+            name = line_name(curve.first.header.labels["sweep"]["agent"], curve.first, option)
             lines.setdefault(name, []).append((places[curve], _on_the_axis(curve)))
-        colours = {name: colour(rank) for rank, name in enumerate(lines)}
-        ticks = {places[curve]: label(str(values[option]), 12) for curve, values in own.items()}
-        axes = drawing.lines(lines, colours, ticks=ticks, share=False)
-        for curve, place in places.items():
-            _arrows(axes, place, curve)
-        axes.set_xlabel(label(option))
-        yield option, axes, drawing.keys({name: label(name) for name in lines}, colours, lines)
+        looks = Looks(short_names(lines), lines)
+        axes = drawing.lines(lines, looks, share=False)
+        if not is_numeric:
+            ticks = {places[curve]: _spelled(curve.first, option) for curve in own}
+            axes.set_xticks(list(ticks), list(ticks.values()))
+            if len(ticks) * max(map(len, ticks.values())) > 50:
+                axes.tick_params(axis="x", labelrotation=90)
+        axes.set_xlabel(f"the agent's {label(option)}")
+        yield option, axes, looks
+
+
+def line_name(start: str, cell: Cell, option: str) -> str:
+    """The name of a line along one option of a sweep, which ends with the values of the others."""
+    return " ".join(
+        [start, *(f"{key}={_spelled(cell, key)}" for key in swept(cell) if key != option)]
+    )
+
+
+def _spelled(cell: Cell, option: str) -> str:
+    """A swept value. A long one, or a URL, is shown by its number in the sweep's list."""
+    value = swept(cell)[option]
+    text = line(value if isinstance(value, str) else json.dumps(value))
+    place = cell.header.labels["sweep"].get("places", {}).get(option)
+    return (
+        text
+        if place is None or (len(text) <= _LONGEST_VALUE and "://" not in text)
+        else f"#{place + 1}"
+    )
 
 
 def _on_the_axis(curve: Curve) -> Estimate:
     """The half depth and its interval, cut to the depths that were played."""
     assert curve.half is not None
-    return Estimate(*(min(max(one, min(curve.cells)), max(curve.cells)) for one in curve.half))
+    kind = {0: drawing.Under, math.inf: drawing.Over}.get(curve.half.mean, Estimate)
+    return kind(*(min(max(one, min(curve.cells)), max(curve.cells)) for one in curve.half))
 
 
-def _arrows(axes: Axes, x: float, curve: Curve) -> None:
-    """Point the way where the half depth lies outside the depths that were played."""
-    assert curve.half is not None
-    if way := {0: -1, math.inf: 1}.get(curve.half.mean):
-        y = _on_the_axis(curve).mean * 1.16**way
-        axes.plot([x], [y], "^" if way > 0 else "v", color=drawing.INK, fillstyle="none", ms=4)
-
-
-def _depth_axis(axes: Axes, curves: Sequence[Curve]) -> drawing.Keys:
-    """Mark the depths that were played, and return the key to any arrows."""
+def _depth_axis(axes: Axes, curves: Sequence[Curve]) -> None:
+    """Mark the depths that were played."""
     depths = sorted({depth for curve in curves for depth in curve.cells})
     axes.set_yscale("log")
     axes.yaxis.set_minor_locator(NullLocator())
     axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axes.set(yticks=depths, ylim=(depths[0] / 1.3, depths[-1] * 1.3))
-    halves = {curve.half.mean for curve in curves if curve.half}
-    arrows = {math.inf: ("^", "over the depths played"), 0: ("v", "under the depths played")}
-    return [
-        drawing.key(text, marker, color=drawing.INK, fillstyle="none")
-        for end, (marker, text) in arrows.items()
-        if end in halves
-    ]

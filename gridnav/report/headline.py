@@ -1,6 +1,5 @@
 """The report's finding. Each sentence follows from the cells and tests that it is about."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 
 from gridnav.analysis.curves import Curve
@@ -45,8 +44,7 @@ def _clauses(
 
 def _search(findings: Findings) -> Iterator[str]:
     for curve, clauses in _clauses(findings, "depth", _reach):
-        twins = curve.name if "kind" in curve.first.task else f"wall twins of {curve.name}"
-        yield f"On {formatting.line(twins)}, the horizon is {clauses}."
+        yield f"On {formatting.line(formatting.twins_name(curve))}, the horizon is {clauses}."
 
 
 def _reach(curve: Curve) -> tuple[float, str] | None:
@@ -66,14 +64,13 @@ def _ladders(findings: Findings) -> Iterator[str]:
     for curve, clauses in _clauses(findings, "size", _half_size):
         title = curve.first.reader.metrics[curve.metric].heading
         ladder = formatting.line(curve.name)
-        yield f"On the {ladder} ladder, {title} falls through 0.5 at a size {clauses}."
+        yield f"On the {ladder} ladder, the size at which {title} falls through 0.5 is {clauses}."
 
 
 def _half_size(curve: Curve) -> tuple[float, str] | None:
     if curve.half is None:
         return None
-    size = curve.half.mean
-    return min(size, max(curve.cells) + 1), f"{'of ' * (0 < size < math.inf)}{half_text(curve)}"
+    return min(curve.half.mean, max(curve.cells) + 1), half_text(curve)
 
 
 def _scores(findings: Findings) -> Iterator[str]:

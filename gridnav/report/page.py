@@ -11,21 +11,25 @@ import jinja2
 
 from gridnav.analysis.cell import Cell
 from gridnav.analysis.differences import Difference
+from gridnav.analysis.leaderboard import Leaderboard
 from gridnav.analysis.statistics import Estimate
 from gridnav.report import formatting, paper, replay_sample, tables
 from gridnav.report.caveats import all_caveats
 from gridnav.report.drawing import Plot
 from gridnav.report.failed_twins import failed_pairs
-from gridnav.report.findings import MOST_AGENTS_IN_PAIRS, Findings
+from gridnav.report.findings import MOST_AGENTS_IN_PAIRS, Findings, evenly
 from gridnav.report.headline import headline
 from gridnav.report.short_names import clipped
+from gridnav.storage.plans import Plan
 from gridnav.storage.readers.failures import FAILURES
 
 _TEMPLATES = Path(__file__).with_name("templates")
-_SCRIPTS = ("dom.js", "board.js", "viewer.js")
+_SCRIPTS = ("dom.js", "trace.js", "board.js", "transcript.js", "card.js", "viewer.js")
 
 
-def page(findings: Findings, plots: Sequence[Plot], files: Sequence[str]) -> str:
+def page(
+    findings: Findings, plans: Sequence[Plan], plots: Sequence[Plot], files: Sequence[str]
+) -> str:
     """The page's HTML. `files` are those beside it, to which it links."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_TEMPLATES),
@@ -42,13 +46,15 @@ def page(findings: Findings, plots: Sequence[Plot], files: Sequence[str]) -> str
         "p_value",
         "counted",
         "played",
+        "twins_name",
     ):
         environment.filters[name] = getattr(formatting, name)
-    environment.filters |= {"clipped": clipped, "base64": _base64, "amount": _amount}
+    environment.filters |= {"short": findings.short.within, "base64": _base64, "amount": _amount}
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     leaderboard = findings.leaderboard
     scores, twins = leaderboard.scores(), leaderboard.along("depth")
     runs = {run: agent for agent in leaderboard.agents for run in leaderboard.runs[agent]}
+    score_tables = tables.score_tables(leaderboard, scores)
     script = "\n".join((_TEMPLATES / name).read_text("utf-8") for name in _SCRIPTS)
     games = replay_sample.sample_replays(findings)
     return environment.get_template("report.html").render(
@@ -57,16 +63,17 @@ def page(findings: Findings, plots: Sequence[Plot], files: Sequence[str]) -> str
         explanations={
             axis: formatting.explanations(leaderboard.along(axis)) for axis in ("depth", "size")
         },
-        failed_pairs=list(failed_pairs(twins)),
+        failed_pairs=list(failed_pairs(evenly(twins, 2 * MOST_AGENTS_IN_PAIRS))),
         twins_tables=tables.curve_tables(leaderboard, "depth"),
         ladder_tables=tables.curve_tables(leaderboard, "size"),
-        score_tables=tables.score_tables(leaderboard, scores),
+        score_tables=score_tables,
+        first_metric=_first_metric(leaderboard, score_tables),
         spending=tables.spending_table(leaderboard),
         method=paper.method(leaderboard),
         files=files,
         findings=findings,
         leaderboard=leaderboard,
-        played_tiers=[tier for tier in leaderboard.tiers if findings.on(tier)],
+        played_tiers=[tier for tier in leaderboard.tiers if tier in findings.tiers],
         most_agents=MOST_AGENTS_IN_PAIRS,
         legend=_legend(scores),
         episode_nouns=_distinct(cell.reader.episode_noun for cell in scores),
@@ -77,6 +84,8 @@ def page(findings: Findings, plots: Sequence[Plot], files: Sequence[str]) -> str
         failures=FAILURES,
         commands=_distinct(run.header.command for run in runs if run.header.command),
         uncommanded=_distinct(run.header.agent for run in runs if not run.header.command),
+        experiments=_settings((plan.kind, "", plan.options) for plan in plans if plan.options),
+        configs=_distinct(plan.config for plan in plans if plan.config),
         tasks=_settings(
             (cell.tier, findings.names[cell.agent], run.header.task)
             for cell in (
@@ -86,7 +95,9 @@ def page(findings: Findings, plots: Sequence[Plot], files: Sequence[str]) -> str
             for run in cell.runs
         ),
         policies=_settings(
-            (run.header.agent, "", policy) for run in runs for policy in run.header.policies
+            (findings.short[run.header.agent], "", policy)
+            for run in runs
+            for policy in run.header.policies
         ),
         versions=_settings(
             ("", findings.names[agent], one)
@@ -97,6 +108,7 @@ def page(findings: Findings, plots: Sequence[Plot], files: Sequence[str]) -> str
         replayed=sum(len(game["plays"]) for game in games),
         data={
             "tiers": [formatting.line(tier) for tier in leaderboard.tiers],
+            "firstTier": findings.tiers and leaderboard.tiers.index(findings.tiers[-1]),
             "agents": [[findings.names[one], findings.colours[one]] for one in leaderboard.agents],
             "failures": list(FAILURES),
             "games": games,
@@ -116,13 +128,17 @@ def _title(findings: Findings) -> str:
     tiers = [
         tier for tier in leaderboard.tiers if any(one.tier == tier for one in leaderboard.compared)
     ]
-    tiers += [
-        f"{'' if 'kind' in one.first.task else 'twins of '}{one.name}"
-        for one in leaderboard.along("depth")
-    ]
+    tiers += map(formatting.twins_name, leaderboard.along("depth"))
     tiers += [f"the {one.name} ladder" for one in leaderboard.along("size")]
-    tiers = [clipped(formatting.line(tier)) for tier in _distinct(tiers)]
+    tiers = [clipped(formatting.line(tier), 60) for tier in _distinct(tiers)]
     return f"{some(list(findings.names.values()))} on {some(tiers)}"
+
+
+def _first_metric(leaderboard: Leaderboard, score_tables: Sequence[tables.Table]) -> str:
+    """The metric of the table that is shown first: a ladder's own, which its finding is about."""
+    if ladders := not leaderboard.compared and leaderboard.along("size"):
+        return ladders[0].metric
+    return score_tables[0].metric if score_tables else ""
 
 
 def _legend(cells: Iterable[Cell]) -> list[str]:

@@ -9,6 +9,7 @@ from gridnav.analysis.cell import Cell
 from gridnav.analysis.leaderboard import Leaderboard
 from gridnav.report import formatting
 from gridnav.report.caveats import all_caveats, answered_by
+from gridnav.report.short_names import ShortNames
 from gridnav.report.tables import Table
 from gridnav.storage.run import Run
 
@@ -81,7 +82,8 @@ def method(leaderboard: Leaderboard) -> str:
     software = {name: f"{name} {' and '.join(listed)}" for name, listed in versions.items()}
     sentences = [f"We evaluated with {software.pop('gridnav', 'gridnav')}."]
     sentences += _tasks(leaderboard.every_cell())
-    agents = [_agent(agent, leaderboard.runs[agent]) for agent in leaderboard.agents]
+    short = ShortNames(leaderboard)
+    agents = [_agent(one, short[one], leaderboard.runs[one]) for one in leaderboard.agents]
     sentences.append(f"The agents were {'; '.join(agents)}.")
     sentences += formatting.explanations(leaderboard.curves)
     sentences.append(
@@ -120,7 +122,7 @@ def _episodes(count: int, times: int) -> str:
     return formatting.counted(count, "episode") + f", each played {times} times" * (times > 1)
 
 
-def _agent(name: str, runs: Sequence[Run]) -> str:
+def _agent(name: str, short: str, runs: Sequence[Run]) -> str:
     hidden = ["text_style", "task_wording", "origin", "digests"]
     about = dict.fromkeys(
         _pairs(one, without=hidden) for run in runs for one in run.header.policies
@@ -128,7 +130,8 @@ def _agent(name: str, runs: Sequence[Run]) -> str:
     details = " with ".join(about)
     if said := answered_by(runs):
         details += f"; the server reported {', '.join(said)}"
-    return name if details in ("", f"policy={name}") else f"{name} ({details})"
+    called = name + f", called {short}" * (short != formatting.line(name))
+    return called if details in ("", f"policy={name}") else f"{called} ({details})"
 
 
 def _pairs(values: Mapping[str, Any], *, without: Iterable[str] = ()) -> str:

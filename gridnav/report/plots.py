@@ -1,6 +1,5 @@
 """The report's plots: results against depth, maze size, a swept option, and what they took."""
 
-import itertools
 import math
 import re
 from collections.abc import Iterator, Mapping
@@ -13,12 +12,12 @@ from gridnav.analysis.cell import Cell
 from gridnav.analysis.curves import PASS_MARK
 from gridnav.analysis.labels import distinction, settings
 from gridnav.report import drawing
-from gridnav.report.drawing import Plot, Points, label
-from gridnav.report.findings import Findings, colour
-from gridnav.report.formatting import line, metric_title
-from gridnav.report.half_depth_plots import half_depth_plots
+from gridnav.report.drawing import Looks, Plot, Points, label
+from gridnav.report.findings import Findings
+from gridnav.report.formatting import metric_title, twins_name
+from gridnav.report.half_depth_plots import half_depth_plots, line_name
 from gridnav.report.rows import swept
-from gridnav.report.short_names import clipped
+from gridnav.report.short_names import short_names
 from gridnav.storage.readers.twins import BOTH_RIGHT
 
 PLOT_FILE = re.compile(
@@ -62,7 +61,8 @@ def _curves(findings: Findings, axis: str, metric: str | None) -> Iterator[Plot]
     for curve in findings.leaderboard.along(axis):
         shown = metric or curve.metric
         if cells := {at: cell for at, cell in curve.cells.items() if _shown([cell], shown)}:
-            key = curve.name, curve.metric, metric_title(curve.first, shown), shown == curve.metric
+            family = twins_name(curve) if axis == "depth" else curve.name
+            key = family, curve.metric, metric_title(curve.first, shown), shown == curve.metric
             points = [(float(at), cell.estimate(shown)) for at, cell in cells.items()]
             tables.setdefault(key, {})[curve.agent] = points
     stem = (
@@ -71,7 +71,7 @@ def _curves(findings: Findings, axis: str, metric: str | None) -> Iterator[Plot]
         else f"{(metric or BOTH_RIGHT).replace(BOTH_RIGHT, 'both-right')}-by-depth"
     )
     for name, (family, _, title, decides), lines in _numbered(stem, tables):
-        axes = drawing.lines(lines, findings.colours, share=decides)
+        axes = drawing.lines(lines, looks := Looks(findings.names, lines), share=decides)
         if decides:
             drawing.threshold(axes, PASS_MARK)
         if axis == "size":
@@ -81,9 +81,7 @@ def _curves(findings: Findings, axis: str, metric: str | None) -> Iterator[Plot]
             what = "share of pairs with both right" if decides else title
             axes.set(xlabel=f"depth in tiles ({label(family)})", ylabel=what)
             heading = f"{'Both twins right' if decides else title}, by depth"
-        yield drawing.finish(
-            axes, name, heading, drawing.keys(findings.names, findings.colours, lines)
-        )
+        yield drawing.finish(axes, name, heading, looks)
 
 
 def _by_maze_size(findings: Findings, metric: str) -> Iterator[Plot]:
@@ -105,14 +103,12 @@ def _by_maze_size(findings: Findings, metric: str) -> Iterator[Plot]:
     tasks = {key: cell.task | {"mazes": ""} for key, cell in firsts.items()}
     for name, key, lines in _numbered(f"{title.lower()}-by-size", families):
         first, generated = firsts[key], "maze_sizes" in tasks[key]
-        axes = drawing.lines(
-            lines, findings.colours, ticks=ticks, share=first.bounds(metric) == (0, 1)
-        )
+        looks = Looks(findings.names, lines)
+        axes = drawing.lines(lines, looks, ticks=ticks, share=first.bounds(metric) == (0, 1))
         which = [distinction(tasks[key], tasks.values()), "" if generated else first.tier]
         unit = "cells a side" if generated else "tiles a side"
         axes.set(xlabel="; ".join(map(label, filter(None, [unit, *which]))), ylabel=title.lower())
-        keys = drawing.keys(findings.names, findings.colours, lines)
-        yield drawing.finish(axes, name, f"{title} against maze size", keys)
+        yield drawing.finish(axes, name, f"{title} against maze size", looks)
 
 
 def _by_size(cell: Cell) -> Iterator[tuple[tuple[int, int], Cell]]:
@@ -134,48 +130,43 @@ def _sweeps(findings: Findings, metric: str | None) -> Iterator[Plot]:
         (leaderboard.twins(), metric or BOTH_RIGHT),
     ):
         for cell in _shown(cells, shown):
-            for option, value in (values := swept(cell)).items():
+            for option, value in swept(cell).items():
                 if isinstance(value, Real) and not isinstance(value, bool):
-                    rest = [f"{key}={one}" for key, one in values.items() if key != option]
                     lines = sweeps.setdefault(
                         (cell.header.labels["sweep"]["agent"], option, shown), {}
                     )
                     point = float(value), cell.estimate(shown)
-                    lines.setdefault(" ".join([cell.tier, *rest]), []).append(point)
+                    lines.setdefault(line_name(cell.tier, cell, option), []).append(point)
+    short = short_names(agent for agent, _, _ in sweeps)
     for name, (agent, option, shown), lines in _numbered("sweep", sweeps):
-        colours = {text: colour(rank) for rank, text in enumerate(lines)}
-        axes = drawing.lines(lines, colours, share=shown == BOTH_RIGHT)
-        axes.set(xlabel=label(option), ylabel=label(shown))
-        keys = drawing.keys({text: label(text) for text in lines}, colours, lines)
-        yield drawing.finish(axes, name, f"{clipped(line(agent), 24)}, by {label(option)}", keys)
+        looks = Looks({text: text for text in lines}, lines)
+        axes = drawing.lines(lines, looks, share=shown == BOTH_RIGHT)
+        axes.set(xlabel=f"the agent's {label(option)}", ylabel=label(shown.replace("_", " ")))
+        yield drawing.finish(axes, name, f"{short[agent]}, by {label(option, 20)}", looks)
 
 
 def _by_spending(findings: Findings, metric: str) -> Iterator[Plot]:
-    markers = dict(zip(findings.leaderboard.tiers, itertools.cycle(drawing.MARKERS)))
+    """For each kind of spending, a plot of one tier: the page's first, if it has any."""
     for name, (parts, explained) in _SPENDING.items():
-        spent = {
-            cell: mean
-            for cell in _shown(findings.leaderboard.scores(), metric)
-            if (mean := sum(float(cell.values(part).mean()) for part in parts)) > 0
-        }
-        if not spent:
+        tiers: dict[str, dict[Cell, float]] = {}
+        for cell in _shown(findings.leaderboard.scores(), metric):
+            if (mean := sum(float(cell.values(part).mean()) for part in parts)) > 0:
+                tiers.setdefault(cell.tier, {})[cell] = mean
+        if not tiers:
             continue
+        tier = max(tiers, key=findings.tiers.index)
+        looks = Looks(findings.names, (cell.agent for cell in tiers[tier]))
+        spent = {cell: mean for cell, mean in tiers[tier].items() if cell.agent in looks}
         axes, title = drawing.new_axes(), metric_title(next(iter(spent)), metric)
         for cell, mean in spent.items():
-            point = mean, cell.estimate(metric)
-            drawing.mark(axes, [point], findings.colours[cell.agent], markers[cell.tier])
+            drawing.mark(axes, [(mean, cell.estimate(metric))], looks[cell.agent])
         lows, highs = zip(*(cell.bounds(metric) for cell in spent), strict=True)
         margin = 0.04 * (max(highs) - min(lows) or 1)
         axes.set_yticks(np.linspace(min(lows), max(highs), 6))
         axes.set(
-            xlabel=explained, ylabel=title.lower(), ylim=(min(lows) - margin, max(highs) + margin)
+            xlabel=f"{explained}, on {label(tier, 32)}",
+            ylabel=title.lower(),
+            ylim=(min(lows) - margin, max(highs) + margin),
         )
         drawing.scale_for_spending(axes, list(spent.values()))
-        keys = [
-            drawing.key(label(tier), marker, color=drawing.INK, fillstyle="none")
-            for tier, marker in markers.items()
-            if any(cell.tier == tier for cell in spent)
-        ]
-        agents = dict.fromkeys(cell.agent for cell in spent)
-        dots = drawing.keys(findings.names, findings.colours, agents, "o")
-        yield drawing.finish(axes, f"{metric}-by-{name}", f"{title} against {name}", dots, keys)
+        yield drawing.finish(axes, f"{metric}-by-{name}", f"{title} against {name}", looks)

@@ -7,14 +7,14 @@ from typing import Any, TypeVar
 
 from gridnav.agents.policy import Message
 from gridnav.report import formatting
-from gridnav.report.findings import Findings
-from gridnav.report.short_names import clipped
+from gridnav.report.findings import MOST_AGENTS_IN_PAIRS, Findings, evenly
 from gridnav.storage.metrics import episode_metrics
 from gridnav.storage.readers import reader_of
 from gridnav.storage.records import Record
 from gridnav.storage.run import Run
 
 GAMES_A_TIER = 24
+AGENTS_OF_MANY = 12
 MOST_BYTES = 10_000_000
 LONGEST_MESSAGE = 8_000
 _FEWEST_BYTES_A_TURN = 14
@@ -50,6 +50,8 @@ def _in_turns(queues: Iterable[Iterable[_Item]]) -> Iterator[_Item]:
 
 def _choose(findings: Findings, tier: str) -> Iterator[tuple[str, list[_Play]]]:
     cells = findings.leaderboard.column(tier)
+    if len(cells) > MOST_AGENTS_IN_PAIRS:
+        cells = evenly(cells, AGENTS_OF_MANY)
     failed: dict[tuple[str, str], list[Record]] = {}
     for cell in cells:
         for record, labels in zip(cell.records, cell.behaviour.labels, strict=True):
@@ -80,40 +82,31 @@ def _game(tier: str, plays: Sequence[_Play], findings: Findings) -> dict[str, An
     game = {
         "tier": findings.leaderboard.tiers.index(tier),
         "index": record.index,
-        "plays": [
-            {
-                "agent": findings.leaderboard.agents.index(play[0]),
-                **_play(findings.names[play[0]], *play[1:]),
-            }
-            for play in plays
-        ],
+        "plays": [_play(findings, *play) for play in plays],
     }
     return game | reader_of(run.header).replay_scene(record, _clip)
 
 
-def _play(agent: str, run: Run, record: Record) -> dict[str, Any]:
+def _play(findings: Findings, agent: str, run: Run, record: Record) -> dict[str, Any]:
     reader = reader_of(run.header, run.folder)
     seats = reader.replay_seats(record, _clip)
     for seat, played, name in zip(seats, record.seats, run.header.seats, strict=True):
         seat |= {
-            "name": clipped(formatting.line(name)),
+            "name": findings.short[name],
             "choices": played.choices,
             "note": _clip(played.note),
         }
     for seat, turns in zip(seats, run.transcript(record.index) or (), strict=False):
         if any(turns):
             seat["chat"] = [[part for one in turn for part in _parts(one)] for turn in turns]
+    name = findings.short[run.header.agent] if run.header.group else findings.names[agent]
     return {
-        "name": _play_name(agent, run),
+        "agent": findings.leaderboard.agents.index(agent),
+        "name": name + f", repeat {run.header.repeat}" * (run.header.repeat > 1),
         "maxTurns": record.episode.get("max_turns"),
         "score": formatting.figure(episode_metrics(reader, record)["score"]),
         "seats": seats,
     }
-
-
-def _play_name(agent: str, run: Run) -> str:
-    name = clipped(formatting.line(run.header.agent)) if run.header.group else agent
-    return name + (f", repeat {repeat}" if (repeat := run.header.repeat) > 1 else "")
 
 
 def _parts(message: Message) -> Iterator[tuple[str, str]]:

@@ -201,7 +201,9 @@ def _curve_table(leaderboard: Leaderboard, curves: Sequence[Curve], metric: str 
         title = f"{first.first.reader.metrics[metric].heading} by size: {first.name}"
         columns = ["half size", *map(str, places)]
     else:
-        title = f"{'Both right' if metric == BOTH_RIGHT else metric}: {first.name}"
+        has_kinds = any("kind" in one.first.task for one in leaderboard.along("depth"))
+        name = formatting.twins_name(first) if has_kinds else first.name
+        title = f"{'Both right' if metric == BOTH_RIGHT else metric}: {name}"
         columns = ["Horizon", "Half depth", *(f"depth {at}" for at in places)]
     for curve in curves:
         means = [_mean(curve.cells.get(at), metric) for at in places]

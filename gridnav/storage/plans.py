@@ -39,6 +39,7 @@ class Plan(pydantic.BaseModel):
     format: int = FORMAT
     kind: Kind
     options: dict[str, Any] = {}
+    config: str = ""
     notes: list[str] = []
     runs: list[PlannedRun] = []
     abandoned: list[str] = []  # the folders of rungs that proved too large when they had begun

@@ -132,7 +132,9 @@ def test_a_server_on_another_port_that_cannot_be_told_is_named_in_every_form(ser
     with ScriptedServer(lambda body: "UP") as other:
         results = gridnav.compare(other.spec(), tiers="easy", episodes=3, out="out", quiet=True)
     remark = f"episodes 0-1 of easy came from the server at {server.url}, and gridnav can't tell"
-    assert all(remark in text for text in every_form(results, "out"))
+    forms = every_form(results, "out")
+    assert all(remark in text.replace("[address]", server.url) for text in forms)
+    assert "://" not in results.to_latex() + Path("out/tables.tex").read_text()
     back = gridnav.compare(server.spec(), tiers="easy", episodes=3, out="out", quiet=True)
     (caveat,) = back.caveats()
     assert f"episodes 2 of easy came from the server at {other.url}" in caveat

@@ -27,12 +27,12 @@ def visit(browser):
     requests, opened = [], []
     page.on("request", lambda request: requests.append(request.url))
 
-    def visit(report):
+    def visit(report, address=""):
         opened.append(report.as_uri())
-        page.goto(opened[-1])
+        page.goto(opened[-1] + address)
         return page
 
     yield visit
     page.close()
     assert faults == []
-    assert [url for url in requests if not url.startswith("data:")] == opened
+    assert {url.partition("#")[0] for url in requests if not url.startswith("data:")} == set(opened)

@@ -4,14 +4,10 @@ import pytest
 
 import gridnav
 from gridnav import MazeTask, Usage, evaluate
-from scripted_runs import Lamp, Outage, Script, drawn, play
+from scripted_runs import Lamp, Outage, Script, drawn, play, without_plots
 
 MARKUP = "</script><script>alert(1)</script><img src=x onerror=alert(2)><!-- {{ 7*7 }}"
 MAZE = drawn("S.... ##.#. ##.#. ####. ##G..")
-
-
-def write_report(runs, out):
-    return gridnav.Results(runs).write_report(out)
 
 
 def chatter(turn, observation):
@@ -38,7 +34,7 @@ def report(tmp_path_factory):
         ),
         evaluate(Script("U"), MazeTask("hard", episodes=2, view="local"), name="x" * 150),
     ]
-    return write_report(runs, tmp_path_factory.mktemp("report"))
+    return gridnav.Results(runs).write_report(tmp_path_factory.mktemp("report"))
 
 
 @pytest.fixture
@@ -69,7 +65,7 @@ def test_step_scrub_and_play(on_the_drawn_maze):
     page.get_by_text("turn 20 of 20").wait_for()
     assert page.get_attribute("#play", "aria-pressed") == "false"
     assert tiles(page)[0] == "4,2"
-    assert page.locator(".status").first.inner_text() == "Solved in 14 turns"
+    assert page.locator(".status").first.inner_text() == "Turn 14: LEFT\nSolved in 14 turns"
 
 
 def test_the_layers(on_the_drawn_maze):
@@ -96,7 +92,7 @@ def test_the_layers(on_the_drawn_maze):
 
 def test_the_prompt_and_the_reply_of_each_turn_stay_text(on_the_drawn_maze):
     page = on_the_drawn_maze
-    page.fill("#scrub", "2")
+    page.fill("#scrub", "3")
     rules, prompt, *reply = page.locator(".message pre").all_text_contents()
     assert rules == "The rules."
     assert "(0, 2)" in prompt
@@ -144,7 +140,7 @@ def test_nothing_spills_out_of_the_page(visit, report, width):
 def test_a_team_and_a_text_game(visit, tmp_path):
     task = MazeTask("hard", episodes=1, num_agents=2, moves="cell", collisions="none")
     runs = [evaluate(["bfs", Script("S", chatter)], task), evaluate(Script("?U", chatter), Lamp())]
-    page = visit(write_report(runs, tmp_path))
+    page = visit(without_plots(runs, tmp_path))
     page.select_option("#tier-filter", label="hard")
     page.fill("#scrub", "100")
     maze = task.mazes[0]
@@ -152,13 +148,13 @@ def test_a_team_and_a_text_game(visit, tmp_path):
     assert page.inner_text(".status") == "1 of 2 has arrived"
     assert "seat 2: script" in page.inner_text(".chats .title")
     page.get_by_label("Seat").select_option("0")
-    assert page.inner_text(".status").startswith("Solved in")
+    assert "\nSolved in" in page.inner_text(".status")
 
     page.select_option("#tier-filter", label="lamp")
     page.fill("#scrub", "2")
     story = ["The lamp is <off>.", "unusable reply", "The lamp is at 0.", "UP", "The lamp is at 1."]
     assert page.locator(".shown pre").all_inner_texts() == story
-    assert "reply 2" in page.inner_text(".chats")
+    assert "reply 1" in page.inner_text(".chats")
     assert page.inner_text("#game-task") == "Turn it <up>."
 
 
@@ -173,7 +169,7 @@ def test_the_page_opens_with_who_searches_and_shows_a_failed_pair(visit, tmp_pat
         "under 7, for lookahead,depth=4; under 3 for wall-follower.",
         "On hard, astar scores 1.50, and can't be told apart from bfs.",
     ]
-    assert page.title().startswith("astar, bfs, wall-follower and 1 more on hard, twins of hard")
+    assert page.title().startswith("astar, bfs, wall-follower and 1 more on hard, wall twins of")
     first, second = gridnav.twins(1, depth=7, split="val")[0].walls
     shown = page.locator(".twins:visible .moved").evaluate_all(
         "all => all.map(one => [one.y.baseVal.value, one.x.baseVal.value])"
@@ -181,6 +177,8 @@ def test_the_page_opens_with_who_searches_and_shows_a_failed_pair(visit, tmp_pat
     assert shown == [list(first), list(second)]
     assert page.locator(".twins:visible .right").count() == 2
     assert page.locator(".twins:visible .wrong").count() == 1
+    page.get_by_label("Whose pair").select_option(label="wall-follower, on wall twins of hard")
+    assert "at depth 3" in page.locator("[data-pair]:visible").inner_text()
     links = page.locator(".links a").evaluate_all("all => all.map(one => one.getAttribute('href'))")
     assert {"results.csv", "twins.csv", "plots/both-right-by-depth.pdf"} <= set(links)
     assert all((tmp_path / link).is_file() for link in links)
@@ -191,7 +189,7 @@ def test_the_page_opens_with_who_searches_and_shows_a_failed_pair(visit, tmp_pat
 def test_an_incomplete_result_shows_no_mean_and_is_not_tested(visit, tmp_path):
     task = MazeTask("hard", episodes=6)
     runs = [evaluate(agent, task) for agent in (Outage(3), "bfs", "dfs")]
-    page = visit(write_report(runs, tmp_path))
+    page = visit(without_plots(runs, tmp_path))
     assert page.locator(".results:visible b").all_inner_texts()[2:] == ["incomplete"]
     assert page.locator(".matrix tbody .agent").all_inner_texts() == ["bfs", "dfs"]
     assert "Episodes are missing for Outage" in page.inner_text("#finding")
@@ -226,7 +224,7 @@ def test_the_shade_is_what_the_agents_pictures_left_unseen(visit, tmp_path, move
     task = MazeTask("hard", episodes=1, view="local", view_radius=radius, moves=moves)
     results = gridnav.Results([evaluate("dfs", task)])
     pictures = [text.splitlines()[:13] for text in next(results.trajectories()).texts[:6]]
-    page = visit(results.write_report(tmp_path))
+    page = visit(without_plots(results.runs, tmp_path))
     page.fill("#scrub", "5")
     shown = page.evaluate("""() => {
         const grid = new Grid(data.games[0].maze), known = document.querySelector("clipPath path");
@@ -241,7 +239,7 @@ def test_the_shade_is_what_the_agents_pictures_left_unseen(visit, tmp_path, move
 def test_a_team_mate_out_of_sight_is_faded(visit, tmp_path):
     maze = gridnav.Maze([[False] * 9], [(0, 0), (0, 4)], [(0, 7), (0, 8)])
     task = MazeTask(mazes=[maze], view="local", view_radius=1, max_turns=4)
-    page = visit(write_report([evaluate([Script("R"), Script("S")], task)], tmp_path))
+    page = visit(without_plots([evaluate([Script("R"), Script("S")], task)], tmp_path))
     assert page.locator(".unseen").count() == 0
     page.get_by_label("Seat").select_option("0")
     assert page.locator(".walker.unseen").count() == 1
@@ -252,7 +250,7 @@ def test_a_team_mate_out_of_sight_is_faded(visit, tmp_path):
 @pytest.mark.parametrize("width", [360, 1280])
 def test_the_maze_stays_in_view_beside_long_transcripts(visit, tmp_path, width):
     task = MazeTask("hard", episodes=1, num_agents=5, max_turns=3)
-    page = visit(write_report([evaluate(Script("S", chatter), task)], tmp_path))
+    page = visit(without_plots([evaluate(Script("S", chatter), task)], tmp_path))
     page.set_viewport_size({"width": width, "height": 700})
     page.locator(".chat").nth(3).scroll_into_view_if_needed()
     board = page.locator(".board").bounding_box()
@@ -262,14 +260,14 @@ def test_the_maze_stays_in_view_beside_long_transcripts(visit, tmp_path, width):
 def test_large_mazes_share_a_row_and_a_maze_without_walls_has_an_edge(visit, tmp_path):
     task = MazeTask(32, episodes=1, max_turns=5)
     page = visit(
-        write_report([evaluate(a, task) for a in ("bfs", "dfs", "greedy", "astar")], tmp_path)
+        without_plots([evaluate(a, task) for a in ("bfs", "dfs", "greedy", "astar")], tmp_path)
     )
     assert len({board.bounding_box()["y"] for board in page.locator(".board").all()}) == 1
     assert page.locator(".board .edge").count() == 4
 
 
 def test_labels_are_true_of_the_episode(visit, tmp_path):
-    page = visit(write_report([play("S.G", "!L", max_turns=3)], tmp_path))
+    page = visit(without_plots([play("S.G", "!L", max_turns=3)], tmp_path))
     assert page.inner_text("#heat-key").split() == [
         "visits:",
         "1",
@@ -281,7 +279,7 @@ def test_labels_are_true_of_the_episode(visit, tmp_path):
     page.fill("#scrub", "1")
     assert page.inner_text(".status") == "Turn 1: an illegal move"
     page.fill("#scrub", "3")
-    assert page.inner_text(".status") == "Out of turns after 3"
+    assert page.inner_text(".status") == "Turn 3: an illegal move\nOut of turns after 3"
 
 
 def test_settings_say_whose_they_are_and_long_specs_stay_apart(visit, tmp_path):
@@ -290,7 +288,7 @@ def test_settings_say_whose_they_are_and_long_specs_stay_apart(visit, tmp_path):
         evaluate("dfs", MazeTask("easy", episodes=2, view=view), name=name)
         for name, view in zip(specs, ("full", "local"), strict=True)
     ]
-    page = visit(write_report(runs, tmp_path))
+    page = visit(without_plots(runs, tmp_path))
     names = ["a-model-7b history=0", "a-model-7b history=5"]
     assert page.locator(".results:visible .agent").all_inner_texts() == names
     assert page.locator(".settings h4").all_inner_texts()[:2] == [

@@ -7,7 +7,7 @@ const heatOpacity = (shade) => 0.16 + 0.2 * shade;
 let boardsMade = 0;
 
 function seatColour(seat) {
-  return ["#2f6fde", "#12956f", "#b83ba8", "#8a6a3b"][seat] ?? `hsl(${(137.5 * seat) % 360} 60% 40%)`;
+  return ["#2f6fde", "#e8710a", "#b83ba8", "#8a6a3b"][seat] ?? `hsl(${190 + ((85 * seat) % 220)} 60% 40%)`;
 }
 
 // Where tiles are drawn. On a lattice of cells, the rows and columns between them are thin.
@@ -49,12 +49,13 @@ class Board {
     const team = seats.length > 1;
     const [width, height] = [grid.edge(grid.cols), grid.edge(grid.rows)];
     const colours = seats.map((_, seat) => (team ? seatColour(seat) : colour));
-    const size = Math.max(1, Math.max(width, height) / 24); // markers stay visible in a large maze
+    const size = Math.max(1, Math.max(width, height) / 18); // markers stay visible in a large maze
     const clip = `known-${boardsMade++}`;
 
     this.size = size;
     this.known = svg("path");
     this.heat = svg("g", { class: "heat" });
+    this.trace = new TraceLayer(maze, grid);
     this.sight = svg("path", { class: "sight" });
     this.clipped = `url(#${clip})`;
     this.ground = svg(
@@ -92,8 +93,8 @@ class Board {
     this.node = svg(
       "svg", { class: "board", viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": "The maze" },
       svg("clipPath", { id: clip }, this.known),
-      this.fog, this.ground, svg("rect", { class: "edge", width, height }), ...this.routes, ...this.trails, this.sight,
-      start, ...this.goals, ...this.walkers,
+      this.fog, this.ground, svg("rect", { class: "edge", width, height }), this.trace.node,
+      ...this.routes, ...this.trails, this.sight, start, ...this.goals, ...this.walkers,
     );
   }
 
@@ -110,7 +111,7 @@ class Board {
       walker.style.transform = `translate(${x}px, ${y}px) scale(${this.size})`;
       walker.dataset.tile = path.at(-1);
       walker.classList.toggle("lost", LOST_TURNS.has(events[turn - 1]));
-      const left = paths.length > 1 && turn >= events.length && (!label || label === "gave up");
+      const left = paths.length > 1 && turn >= events.length && (!label || events.at(-1) === "give_up");
       walker.style.display = left ? "none" : "";
       this.goals[seat].classList.toggle("reached", left && !label);
       const trail = path.slice(maze.moves === "cell" ? -5 : -9);

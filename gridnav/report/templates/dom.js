@@ -19,17 +19,17 @@ function byId(id) {
   return document.getElementById(id);
 }
 
-// A button under data-choice="x" shows the parts whose data-x is its value, all over the page.
-for (const button of document.querySelectorAll("[data-choice] button")) {
-  button.addEventListener("click", () => {
-    const { choice } = button.parentElement.dataset;
-    const top = button.getBoundingClientRect().top;
+// A button under data-choice="x", or a list with it, shows the parts whose data-x is its value.
+for (const control of document.querySelectorAll("[data-choice] button, select[data-choice]")) {
+  control.addEventListener(control.matches("select") ? "change" : "click", () => {
+    const { choice } = control.closest("[data-choice]").dataset;
+    const top = control.getBoundingClientRect().top;
     for (const other of document.querySelectorAll(`[data-choice="${choice}"] button`)) {
-      other.setAttribute("aria-pressed", other.value === button.value);
+      other.setAttribute("aria-pressed", other.value === control.value);
     }
     for (const part of document.querySelectorAll(`[data-${choice}]`)) {
-      part.hidden = part.dataset[choice] !== button.value;
+      part.hidden = part.dataset[choice] !== control.value;
     }
-    scrollBy(0, button.getBoundingClientRect().top - top);
+    scrollBy(0, control.getBoundingClientRect().top - top);
   });
 }

@@ -1,138 +1,40 @@
-// The replay viewer: the list of games, the clock, and what each agent read and said.
+// The replay viewer: the list of games, the clock, and the address that leads back to one moment.
 
 const data = JSON.parse(byId("data").textContent);
-const EVENTS = {
-  moved: "",
-  waited: "",
-  wall: "hit a wall",
-  illegal: "an illegal move",
-  blocked: "blocked by another agent",
-  unusable: "unusable reply",
-  cut_off: "reply cut off",
-  give_up: "gave up",
-};
+const ADDRESS = "#replays?";
+const LAYERS = ["route", "heat", "trace", "fog"];
 
-const outcome = (seat) => seat.label ?? "solved";
-const gameTitle = (game) => `${data.tiers[game.tier]}, episode ${game.index}`;
-
-function agentName(name, colour) {
-  return html("span", { class: "agent", title: name },
-    html("i", { style: `background: ${colour}` }), html("span", {}, name));
-}
-
-function message([role, text]) {
-  return html("div", { class: "message", "data-role": role }, html("b", {}, role), html("pre", {}, text));
-}
-
-function decision(seat, turn) {
-  return [seat.choices[turn], EVENTS[seat.events[turn]]].filter(Boolean).join(", ");
-}
-
-function status(seat, turn, maxTurns) {
-  const turns = seat.events.filter((event) => event !== "give_up").length;
-  if (turn < seat.events.length) return turn ? `Turn ${turn}: ${decision(seat, turn - 1)}` : "At the start";
-  const used = `${turns} ${turns === 1 ? "turn" : "turns"}`;
-  if (seat.label === "gave up") return `Gave up after ${used}${seat.note && ": "}${seat.note}`;
-  if (!seat.label) return `Solved in ${used}`;
-  return turns === maxTurns ? `Out of turns after ${turns}` : `Ended unsolved after ${used}`;
-}
-
-// What a model read where it stands now, beside what it answered. Its instructions are folded away.
-function chatPane(name, colour, seat) {
-  const instructions = html("details", {}, html("summary", {}, "Instructions"),
-    ...seat.chat[0].filter(([role]) => role === "system").map(message));
-  const [read, said] = [0, 1].map(() => html("div", { class: "messages", tabindex: 0 }));
-  const when = html("small");
-  return {
-    node: html("div", { class: "chat" }, html("div", { class: "title" }, agentName(name, colour), when),
-      html("div", { class: "exchange" }, read, said)),
-    draw(turn) {
-      const at = Math.min(turn, seat.chat.length - 1);
-      const parts = seat.chat[at].filter(([role]) => at || role !== "system");
-      const reply = parts.findIndex(([role]) => ["assistant", "reasoning", "tool call"].includes(role));
-      const replies = reply < 0 ? [] : parts.splice(reply);
-      read.scrollTop = said.scrollTop = 0;
-      when.textContent = at < seat.events.length ? `deciding turn ${at + 1}` : "after the last turn";
-      read.replaceChildren(instructions.children.length > 1 ? instructions : "", ...parts.map(message));
-      said.replaceChildren(...replies.map(message));
-      const silence = at < seat.events.length ? "The model was not called in this turn." : "The episode is over.";
-      if (!replies.length) said.append(html("small", {}, silence));
-    },
-  };
-}
-
-// A text game so far: each observation, and the action that followed it.
-function storyPane(name, colour, seat) {
-  const messages = html("div", { class: "messages", tabindex: 0 });
-  return {
-    node: html("div", { class: "chat" }, html("div", { class: "title" }, agentName(name, colour)), messages),
-    draw(turn) {
-      messages.replaceChildren(...seat.observations.slice(0, turn + 1).flatMap((text, at) => [
-        at ? message(["action", decision(seat, at - 1)]) : "",
-        message(["game", text]),
-      ]));
-      messages.scrollTop = messages.scrollHeight;
-    },
-  };
-}
-
-class Card {
-  constructor(game, grid, play, redraw) {
-    const { seats } = play;
-    const colour = data.agents[play.agent][1];
-    const team = seats.length > 1;
-    const seatName = (seat, number) => (team ? `${play.name}, seat ${number + 1}: ${seat.name}` : play.name);
-    this.seats = seats;
-    this.maxTurns = play.maxTurns;
-    this.board = game.maze && new Board(game.maze, grid, seats, colour);
-    this.stories = game.maze ? [] : seats.map((seat, at) => storyPane(seatName(seat, at), colour, seat));
-    this.chats = seats.flatMap((seat, at) => (seat.chat ? [chatPane(seatName(seat, at), colour, seat)] : []));
-    this.status = html("div", { class: "status" });
-    this.watched = html("select", { "aria-label": "Seat" }, html("option", { value: "" }, "all seats"),
-      ...seats.map((seat, at) => html("option", { value: at }, `${at + 1}: ${seat.name} (${outcome(seat)})`)));
-    this.watched.addEventListener("change", redraw);
-    const labels = seats.map(outcome);
-    const badges = [...new Set(labels)].map((label) =>
-      html("span", { class: "badge", "data-label": label },
-        team ? `${labels.filter((one) => one === label).length} ${label}` : label));
-    const shown = html("div", { class: "shown" },
-      ...(this.board ? [agentName(play.name, colour), this.board.node] : this.stories.map((one) => one.node)),
-      html("div", { class: "verdict", title: "How the episode ended" }, ...badges, html("small", {}, `final score ${play.score}`)),
-      this.status, team ? this.watched : "");
-    // A maze stays in view beside its transcripts, however far those scroll.
-    const chats = html("div", { class: "chats" }, ...this.chats.map((chat) => chat.node));
-    this.node = html("div", { class: this.chats.length ? "play talking" : "play" }, shown, chats);
-  }
-
-  draw(turn, layers) {
-    const { seats } = this;
-    const watched = seats.length === 1 ? 0 : this.watched.value === "" ? null : Number(this.watched.value);
-    this.board?.draw(turn, watched, layers);
-    for (const one of [...this.stories, ...this.chats]) one.draw(turn);
-    const done = seats.filter((seat) => !seat.label && turn >= seat.events.length).length;
-    const text = watched === null ? `${done} of ${seats.length} ${done === 1 ? "has" : "have"} arrived` : status(seats[watched], turn, this.maxTurns);
-    this.status.textContent = this.status.title = text;
-    const events = seats[watched]?.events ?? [];
-    this.status.classList.toggle("lost", turn < events.length && LOST_TURNS.has(events[turn - 1]));
-  }
+// Suites of two seeds have two games with one index.
+const titles = new Map();
+for (const game of data.games) {
+  const title = `${data.tiers[game.tier]}, episode ${game.index}`;
+  titles.set(title, (titles.get(title) ?? 0) + 1);
+  game.title = titles.get(title) > 1 ? `${title} (${titles.get(title)})` : title;
 }
 
 function startViewer() {
   const scrub = byId("scrub");
-  const filters = ["tier", "agent", "label"].map((name) => byId(`${name}-filter`));
-  const [tierFilter, agentFilter, labelFilter] = filters;
+  const filters = { tier: byId("tier-filter"), agent: byId("agent-filter"), outcome: byId("label-filter") };
+  // The reader's place. Below 0, `time` counts the steps of the traces that are yet to be written.
+  let game = data.games.find((one) => one.tier === data.firstTier);
+  let time = -Infinity;
+  let seat = null;
   let cards = [];
   let timer = null;
+  let addressTimer = null;
 
   function draw() {
-    const layers = Object.fromEntries(["route", "heat", "fog"].map((name) => [name, byId(`show-${name}`).checked]));
-    byId("turn").textContent = `turn ${scrub.value} of ${scrub.max}`;
-    for (const card of cards) card.draw(scrub.valueAsNumber, layers);
+    const layers = Object.fromEntries(LAYERS.map((name) => [name, byId(`show-${name}`).checked]));
+    scrub.value = Math.max(Math.min(time, scrub.max), scrub.min);
+    const [turn, written] = [Math.max(scrub.value, 0), scrub.value - scrub.min];
+    byId("turn").textContent = scrub.min < 0 && !turn ? `trace ${written} of ${-scrub.min}` : `turn ${turn} of ${scrub.max}`;
+    for (const card of cards) card.draw(turn, written, seat, layers);
   }
 
   function move(turns) {
-    scrub.value = scrub.valueAsNumber + turns;
+    time = scrub.valueAsNumber + turns;
     draw();
+    keepPlace();
   }
 
   function run(playing) {
@@ -140,7 +42,7 @@ function startViewer() {
     timer = null;
     byId("play").setAttribute("aria-pressed", playing);
     if (!playing) return;
-    if (scrub.value === scrub.max) move(-scrub.valueAsNumber);
+    if (scrub.value === scrub.max) move(-Infinity);
     const perSecond = Number(byId("speed").value);
     const frames = Math.min(perSecond, 30);
     timer = setInterval(() => {
@@ -154,54 +56,104 @@ function startViewer() {
     move(turns);
   }
 
-  function open(game, button) {
-    for (const other of byId("games").children) other.setAttribute("aria-pressed", other === button);
+  function watch(chosenSeat) {
+    seat = chosenSeat;
+    draw();
+    keepPlace();
+  }
+
+  const allows = (filter, value) => filter.value === "" || filter.value === `${value}`;
+  const ofTheAgent = (play) => allows(filters.agent, play.agent);
+  const chosen = (play) => ofTheAgent(play) && play.seats.some((one) => allows(filters.outcome, outcome(one)));
+
+  function open() {
+    for (const button of byId("games").children) button.setAttribute("aria-pressed", button.value === game.title);
     const grid = game.maze && new Grid(game.maze);
-    const plays = game.plays.toSorted((first, second) => chosen(second) - chosen(first));
-    cards = plays.map((play) => new Card(game, grid, play, draw));
+    const plays = game.plays.filter(ofTheAgent).sort((first, second) => chosen(second) - chosen(first));
+    cards = plays.map((play) => new Card(game, grid, play, data.agents[play.agent][1], watch));
     const roomy = !grid || plays.length < 3;
     byId("plays").style.setProperty("--width", roomy ? "360px" : plays.length < 4 ? "260px" : "200px");
     byId("plays").replaceChildren(...cards.map((card) => card.node));
     byId("game-task").textContent = game.task ?? "";
     const optimal = game.maze?.routes.length === 1 ? ` · ${game.maze.routes[0].length - 1} steps at best` : "";
-    byId("game-title").textContent = gameTitle(game) + optimal;
+    byId("game-title").textContent = game.title + optimal;
     byId("show-route").parentElement.hidden = byId("show-heat").parentElement.hidden = !grid;
     byId("heat-key").hidden = !grid;
+    byId("show-trace").parentElement.hidden = !cards.some((card) => card.hasTrace);
     byId("show-fog").parentElement.hidden = !game.maze?.local;
-    byId("no-fog").hidden = !plays.some((play) => play.seats.some((seat) => seat.sight === null));
-    scrub.max = Math.max(...plays.flatMap((play) => play.seats.map((seat) => seat.events.length)));
-    step(-scrub.valueAsNumber);
+    byId("no-fog").hidden = !plays.some((play) => play.seats.some((one) => one.sight === null));
+    scrub.min = -Math.max(...cards.map((card) => card.traceSteps));
+    scrub.max = Math.max(...plays.flatMap((play) => play.seats.map((one) => one.events.length)));
+    run(false);
+    draw();
   }
 
-  const allows = (filter, value) => filter.value === "" || filter.value === `${value}`;
-  const chosen = (play) =>
-    allows(agentFilter, play.agent) && play.seats.some((seat) => allows(labelFilter, outcome(seat)));
-
+  // The open game stays open, at its turn, if it fits the filters.
   function list() {
-    const games = data.games.filter((game) => allows(tierFilter, game.tier) && game.plays.some(chosen));
-    const buttons = games.map((game) => {
-      const pips = game.plays.map((play) => {
-        const label = play.seats.find((seat) => seat.label)?.label ?? "solved";
+    const games = data.games.filter((one) => allows(filters.tier, one.tier) && one.plays.some(chosen));
+    byId("games").replaceChildren(...games.map((one) => {
+      const pips = one.plays.filter(ofTheAgent).map((play) => {
+        const label = play.seats.find((player) => player.label)?.label ?? "solved";
         return html("i", { "data-label": label, title: `${play.name}: ${label}` });
       });
-      const button = html("button", {}, gameTitle(game), html("span", { class: "pips" }, ...pips));
-      button.addEventListener("click", () => open(game, button));
+      const button = html("button", { value: one.title }, one.title, html("span", { class: "pips" }, ...pips));
+      button.addEventListener("click", () => {
+        [game, time] = [one, -Infinity];
+        open();
+        keepPlace();
+      });
       return button;
-    });
-    byId("games").replaceChildren(...buttons);
+    }));
     byId("no-game").hidden = games.length > 0;
     byId("stage").hidden = games.length === 0;
-    run(false);
-    buttons[0]?.click();
+    if (!games.length) return run(false);
+    if (!games.includes(game)) [game, time] = [games[0], -Infinity];
+    open();
+    byId("games").scrollTop = byId("games").children[games.indexOf(game)].offsetTop - 40;
+  }
+
+  // The address has names, so it outlives a new report. Browsers limit how often it may change.
+  function keepPlace() {
+    if (!game) return;
+    byId("no-place").hidden = true;
+    addressTimer ??= setTimeout(() => {
+      addressTimer = null;
+      const place = new URLSearchParams({ game: game.title, turn: scrub.value });
+      for (const [name, filter] of Object.entries(filters)) {
+        if (filter.value) place.set(name, filter.selectedOptions[0].textContent);
+      }
+      if (seat !== null) place.set("seat", seat + 1);
+      for (const name of LAYERS) if (!byId(`show-${name}`).checked) place.append("hide", name);
+      history.replaceState(null, "", ADDRESS + place);
+    }, 320);
+  }
+
+  function goTo(place) {
+    for (const [name, filter] of Object.entries(filters)) {
+      filter.value = [...filter.options].findLast((one) => one.textContent === place.get(name))?.value ?? "";
+    }
+    for (const name of LAYERS) byId(`show-${name}`).checked = !place.getAll("hide").includes(name);
+    const found = data.games.find((one) => one.title === place.get("game"));
+    byId("no-place").hidden = Boolean(found);
+    if (found) [game, time] = [found, parseInt(place.get("turn")) || 0];
+    seat = place.get("seat") > 0 ? place.get("seat") - 1 : null;
+    list();
+    byId("viewer").scrollIntoView();
+  }
+
+  function followAddress() {
+    if (location.hash.startsWith(ADDRESS)) goTo(new URLSearchParams(location.hash.slice(ADDRESS.length)));
   }
 
   const offer = (filter, value, text) => filter.append(html("option", { value }, text));
-  const seen = new Set(data.games.flatMap((game) => game.plays.flatMap((play) => play.seats.map(outcome))));
-  data.tiers.forEach((tier, at) => offer(tierFilter, at, tier));
-  data.agents.forEach(([name], at) => offer(agentFilter, at, name));
-  for (const label of [...data.failures, "solved"]) if (seen.has(label)) offer(labelFilter, label, label);
-  for (const filter of filters) filter.addEventListener("change", list);
-  for (const box of document.querySelectorAll(".layers input")) box.addEventListener("change", draw);
+  const plays = data.games.flatMap((one) => one.plays);
+  const seen = new Set(plays.flatMap((play) => play.seats.map(outcome)));
+  data.tiers.forEach((tier, at) => offer(filters.tier, at, tier));
+  data.agents.forEach(([name], at) => plays.some((play) => play.agent === at) && offer(filters.agent, at, name));
+  for (const label of [...data.failures, "solved"]) if (seen.has(label)) offer(filters.outcome, label, label);
+  for (const filter of Object.values(filters)) filter.addEventListener("change", list);
+  for (const name of LAYERS) byId(`show-${name}`).addEventListener("change", draw);
+  byId("viewer").addEventListener("change", keepPlace);
   scrub.addEventListener("input", () => step(0));
   byId("back").addEventListener("click", () => step(-1));
   byId("step").addEventListener("click", () => step(1));
@@ -212,14 +164,15 @@ function startViewer() {
   for (const link of document.querySelectorAll("[data-watch]")) {
     const values = link.dataset.watch.split(",");
     const [tier, agent, label] = values;
-    const failsSo = (play) => `${play.agent}` === agent && play.seats.some((seat) => seat.label === label);
-    if (!data.games.some((game) => `${game.tier}` === tier && game.plays.some(failsSo))) {
-      link.removeAttribute("href"); // too large for the page
+    const failsSo = (play) => `${play.agent}` === agent && play.seats.some((one) => one.label === label);
+    if (!data.games.some((one) => `${one.tier}` === tier && one.plays.some(failsSo))) {
+      link.removeAttribute("href"); // the page holds no such replay
       continue;
     }
     link.addEventListener("click", () => {
-      filters.forEach((filter, at) => (filter.value = values[at]));
+      Object.values(filters).forEach((filter, at) => (filter.value = values[at]));
       list();
+      keepPlace();
     });
   }
   // Whatever has the focus, the keys step while the viewer is on screen. Up and down work a list.
@@ -235,7 +188,9 @@ function startViewer() {
     event.preventDefault();
     action();
   });
+  addEventListener("hashchange", followAddress);
   list();
+  followAddress();
 }
 
 if (byId("viewer")) startViewer();

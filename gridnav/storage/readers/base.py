@@ -9,7 +9,7 @@ from gridnav.maze.maze import Maze
 from gridnav.storage.metric import Metric
 from gridnav.storage.readers.failures import text_events, text_failure
 from gridnav.storage.readers.maze_replay import Walk
-from gridnav.storage.records import Record
+from gridnav.storage.records import Record, SeatRecord
 
 Metrics = dict[str, float]
 # What the rows of results say of an agent and its episodes.
@@ -107,7 +107,7 @@ class Reader:
         """What the report's viewer shows of each seat, turn by turn."""
         return [
             {
-                "observations": [shorten(text) for text in seat.outcome.get("observations", ())],
+                "observations": [shorten(text) for text in _answers(seat)],
                 "events": text_events(seat),
                 "label": text_failure(seat),
             }
@@ -118,6 +118,14 @@ class Reader:
 def _free(name: str) -> str:
     """The column of a task's own score, which never takes the place of one of gridnav's."""
     return f"task_{name}" if name in COLUMNS else name
+
+
+def _answers(seat: SeatRecord) -> Iterator[str]:
+    """The observations. One that a lost turn left as it was is no new answer, and is empty."""
+    seen = seat.outcome.get("observations", [])
+    yield from seen[:1]
+    for choice, before, after in zip(seat.choices, seen, seen[1:], strict=False):
+        yield "" if choice is None and after == before else after
 
 
 def _fault(metric: Metric, value: float | None) -> str:

@@ -12,7 +12,10 @@ FAILURES = {
     "wandering": "It kept moving, with no fixed cycle, until the turns ran out.",
     "unusable replies": "Its replies held no usable move.",
     "cut off": "Its replies were cut off at the token limit.",
-    "gave up": "It ended the episode itself, or overflowed its context.",
+    "wrong route": "It wrote a whole route, and had not won when that ended.",
+    "out of calls": "It used up the calls to the model that it was allowed.",
+    "out of context": "Its prompt outgrew the model's context.",
+    "gave up": "It ended the episode itself.",
     "blocked": "In a team, it ended held up by another agent, or waiting.",
 }
 _STANDSTILLS = {
@@ -22,15 +25,21 @@ _STANDSTILLS = {
     "blocked": "blocked",
     "waited": "blocked",
 }
+# How the stored note begins when a language agent is stopped, which is stored as giving up.
+_STOPS = {
+    "its route ended": "wrong route",
+    "it used up its": "out of calls",
+    "the prompt outgrew": "out of context",
+}
 _SHORTEST_ENDING = 12
 
 
-def maze_failure(walk: Walk) -> str | None:
+def maze_failure(walk: Walk, note: str) -> str | None:
     """A seat's label, or None if it arrived."""
     if walk.arrived:
         return None
     steps = zip(walk.positions[1:], walk.events, strict=True)
-    return _label(walk.events, [position for position, event in steps if event == "moved"])
+    return _label(walk.events, [position for position, event in steps if event == "moved"], note)
 
 
 def text_events(seat: SeatRecord) -> list[str]:
@@ -43,13 +52,16 @@ def text_failure(seat: SeatRecord) -> str | None:
     scores = seat.outcome["scores"]
     if scores.get("success", scores["score"]) >= 1:
         return None
-    return _label(text_events(seat), [choice for choice in seat.choices if choice is not None])
+    return _label(text_events(seat), list(filter(None, seat.choices)), seat.note)
 
 
-def _label(events: Sequence[str], moves: Sequence[Hashable]) -> str:
-    if "give_up" in events[-1:]:
-        return "gave up"
+def _label(events: Sequence[str], moves: Sequence[Hashable], note: str) -> str:
     unusable, cut_off = events.count("unusable"), events.count("cut_off")
+    if "give_up" in events[-1:]:
+        label = next((_STOPS[start] for start in _STOPS if note.startswith(start)), "gave up")
+        if label != "out of calls" or 2 * (unusable + cut_off) < max(1, len(events) - 1):
+            return label
+        events = events[:-1]  # the replies that used up its calls are the cause
     if events and 2 * (unusable + cut_off) >= len(events):
         return "cut off" if cut_off > unusable else "unusable replies"
     ending = events[-max(_SHORTEST_ENDING, len(events) // 4) :]

@@ -54,8 +54,13 @@ class MazeReader(Reader):
         return "/".join(record.episode["walls"]) if self.has_layouts else record.index
 
     def histories(self, records: Sequence[Record], seats: slice) -> Iterator[list[History]]:
-        for walks in replay(self.task, records, source=self.source):
-            yield [History(walk.events, maze_failure(walk), walk) for walk in walks[seats]]
+        for record, walks in zip(
+            records, replay(self.task, records, source=self.source), strict=True
+        ):
+            yield [
+                History(walk.events, maze_failure(walk, played.note), walk)
+                for walk, played in zip(walks[seats], record.seats[seats], strict=True)
+            ]
 
     def maze(self, record: Record) -> Maze:
         return recorded_maze(record.episode)
@@ -86,7 +91,7 @@ class MazeReader(Reader):
                     kind if kind == "illegal" else event
                     for event, kind in zip(walk.events, played.kinds, strict=True)
                 ],
-                "label": maze_failure(walk),
+                "label": maze_failure(walk, played.note),
             }
             for walk, played in zip(walks, record.seats, strict=True)
         ]
