@@ -14,11 +14,14 @@ GENERATORS = ["backtracker", "wilson", "prim", "rooms", "scatter"]
 # These compute over the whole maze again in each turn, so they climb the ladder only up to 32.
 SLOW = ["ppo-conv", "dqn-conv", "ppo", "dqn", "ppo-explorer", "ppo-team"]
 AGENTS = [
-    *("astar", "bfs", "cooperative", "pibt", "lookahead,depth=8", "dfs", "larger-side"),
-    *(f"lookahead,depth=20,heuristic=false,search_from={end}" for end in ("start", "goal")),
+    *("astar", "bfs", "cooperative", "pibt", "lookahead,depth=8", "dfs"),
     *("wall-follower", "least-visited", "no-turning-back", "random-open", "greedy", "random"),
     *("ppo-sparse", *SLOW, "maze-lm"),
     {"spec": "llm-tuned", "episodes": 20},  # a language model is slow on a CPU
+]
+ONLY_ON_TWINS = [
+    "larger-side",
+    *(f"lookahead,depth=20,heuristic=false,search_from={end}" for end in ("start", "goal")),
 ]
 
 
@@ -86,5 +89,6 @@ def ladder(agents: list, out: Path) -> None:
 
 if __name__ == "__main__":
     folder, part, *only = sys.argv[1:]
-    chosen = [agent for agent in AGENTS if not only or name(agent) in only]
+    agents = AGENTS + ONLY_ON_TWINS * (part == "twins")
+    chosen = [agent for agent in agents if not only or name(agent) in only]
     {"twins": twins, "generators": generators, "ladder": ladder}[part](chosen, Path(folder, part))
