@@ -1,9 +1,12 @@
 """Calls per second of `openai:` against a scripted server that takes 200 ms, on 32 lanes.
 
-In the first case the server keeps its connections open. In the second it closes each after one
-reply, and the run is stored, as with --out. Episodes are of uneven length: easy, medium and hard
-mazes in turn. The clock runs to the last reply, so the lanes that stand idle at the end count
-against it. That share is printed too: a client that took no time at all would reach no more.
+In the first case the server keeps its connections open. In the second it acts as Python's own
+http.server does: it closes each connection after one reply, and has a listen queue of 5. That run
+is stored, as with --out.
+
+Episodes are of uneven length: easy, medium and hard mazes in turn. The clock runs to the last
+reply, so the lanes that stand idle at the end count against it. The share that this leaves is
+printed too: a client that took no time at all would reach no more.
 """
 
 import argparse
@@ -30,6 +33,8 @@ def serve(pipe, closes):
         response.headers = {"Connection": "close"} if closes else {}
         return response
 
+    if closes:
+        ScriptedServer.request_queue_size = 5
     with ScriptedServer(respond, delay=DELAY) as server:
         pipe.send(server.spec(concurrency=LANES))
         pipe.recv()

@@ -84,8 +84,9 @@ class Connection(Session):
         """Start no two requests at the same moment.
 
         The loop advances all its tasks by one small step in turn. Requests that start together
-        therefore all wait for the work of all, end together, and start together again. Once they
-        are a little apart, they stay apart, and none waits here.
+        therefore wait for each other's work, and connect in one burst. A server whose listen queue
+        overflows then drops connections, each of which costs a second. Once requests are a little
+        apart, they stay apart, and none waits here.
         """
         await self._turnstile.acquire()
         worked, self._worked = time.thread_time() - self._worked, time.thread_time()

@@ -426,3 +426,19 @@ def test_no_copy_of_a_prompt_waits_for_the_garbage_collector(response):
             tracemalloc.stop()
             gc.enable()
     assert kept < 5 * 10**6
+
+
+def test_requests_that_are_made_together_start_apart(monkeypatch):
+    starts, answer = [], Connection._answer
+
+    def noted(connection, *given):
+        starts.append((time.monotonic(), connection._gap))
+        return answer(connection, *given)
+
+    monkeypatch.setattr(Connection, "_answer", noted)
+    with ScriptedServer(lambda _: "UP") as server, concurrent.futures.ThreadPoolExecutor(8) as pool:
+        backend = gridnav.make_policy(server.spec()).backend
+        list(pool.map(backend.complete, [[HELLO]] * 8))
+        backend.close()
+    times, gaps = zip(*starts, strict=True)
+    assert times[-1] - times[0] > sum(gaps[1:-1]) > 6 * 0.003
