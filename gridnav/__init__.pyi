@@ -39,6 +39,7 @@ from .terminal import exit_on_error
 from .training.held_out import hold_out
 from .training.run import TrainingRun
 from .training.validation import Validation
+from .training.validation_config import ValidationConfig
 from .user_code import import_object, source_digest
 from .version import __version__
 
@@ -81,6 +82,7 @@ __all__ = [
     "TwinsTask",
     "Usage",
     "Validation",
+    "ValidationConfig",
     "WallMap",
     "__version__",
     "aec_env",

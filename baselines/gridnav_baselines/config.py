@@ -55,13 +55,11 @@ def network_config(table: Mapping[str, Any]) -> AnyNetworkConfig:
     return (LatchConfig if kind.lower() == "latch" else NetworkConfig).parse(table)
 
 
-class ValidationConfig(gridnav.Options):
+class ValidationConfig(gridnav.ValidationConfig):
     """`[validation]`: greedy play on `val`, under the standard rules, picks the best checkpoint."""
 
     every: int = Field(default=4096, ge=1)
     episodes: int = Field(default=100, ge=1)
-    tiers: tuple[str | int, ...] = ()  # the training sizes, if empty
-    mazes: tuple[str, ...] = ()  # files to play instead
 
 
 class TrainingConfig(gridnav.Options):

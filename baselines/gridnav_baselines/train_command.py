@@ -96,8 +96,6 @@ def _train(
         raise gridnav.GridnavError(
             f"{config or out} is for {parsed.algorithm}; use gridnav train {parsed.algorithm}"
         )
-    if str(parsed.env.get("split")).lower() == "val":
-        click.echo("Warning: this trains on the val split, which validation plays.", err=True)
 
     from gridnav_baselines.training import train
 

@@ -17,7 +17,7 @@ from tensorboardX import SummaryWriter
 from gridnav.files import write_atomically
 from gridnav.training.validation import Validation
 
-_SHOWN = ("reached_goal", "path_efficiency")
+_SHOWN, _BOTH_RIGHT = ("reached_goal", "path_efficiency"), "both_right"
 
 
 class Monitor(contextlib.ExitStack):
@@ -56,13 +56,17 @@ class Monitor(contextlib.ExitStack):
             shown.append(f"{tier} " + "/".join(f"{scores[name]:.3f}" for name in _SHOWN))
             for name, value in scores.items():
                 self._board.add_scalar(f"val/{tier}/{name}", value, point.steps)
+        for name, value in point.twins.items():
+            shown.append(f"{name} {value:.2f}")
+            self._board.add_scalar(f"val/{name}/both_right", value, point.steps)
         self._board.flush()
         self._console.print(
             f"{point.steps:>10,} steps {point.seconds:>5.0f} s  val success/efficiency:",
             "  ".join(shown),
         )
-        figure = Figure(figsize=(9, 3.4), layout="constrained")
-        for axes, name in zip(figure.subplots(1, 2), _SHOWN, strict=True):
+        panels = (*_SHOWN, _BOTH_RIGHT) if point.twins else _SHOWN
+        figure = Figure(figsize=(4.5 * len(panels), 3.4), layout="constrained")
+        for axes, name in zip(figure.subplots(1, len(panels)), panels, strict=True):
             draw_curve(axes, history, name)
         picture = io.BytesIO()
         figure.savefig(picture, format="png", dpi=100)
@@ -70,9 +74,10 @@ class Monitor(contextlib.ExitStack):
 
 
 def draw_curve(axes: Any, history: Sequence[Validation], score: str) -> None:
-    """One score on `val` against steps, with a line for each tier."""
-    for tier in history[0].val:
-        values = [point.val[tier][score] for point in history]
+    """One score on `val` against steps, with a line for each tier, or for each task of twins."""
+    of_twins = score == _BOTH_RIGHT
+    for tier in history[0].twins if of_twins else history[0].val:
+        values = [point.twins[tier] if of_twins else point.val[tier][score] for point in history]
         axes.plot([point.steps for point in history], values, marker=".", label=tier)
     axes.set(xlabel="steps", ylabel=f"{score} on val", ylim=(-0.03, 1.03))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))

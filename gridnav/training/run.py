@@ -6,7 +6,7 @@ import json
 import os
 import shutil
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -16,13 +16,13 @@ from gridnav.files import lock_folder, read_versioned, write_atomically
 from gridnav.training.validation import Validation
 
 if TYPE_CHECKING:
+    from gridnav import Trajectory
     from gridnav.agents.policy import Policy
     from gridnav.evaluation.task import Task
 
 FORMAT = 1
 _SETTINGS = "training.json"
 _MAY_CHANGE = ("steps", "env_runners", "threads", "device")  # when a run is resumed
-_SCORES = ("reached_goal", "path_efficiency", "score")
 
 
 class _Curve(Options):
@@ -229,6 +229,10 @@ class TrainingRun:
         finally:
             shutil.rmtree(self.scratch, ignore_errors=True)
 
+    def cpu_seconds(self) -> float:
+        """Return the CPU time of the run so far, inside `open`. A resumed run counts on."""
+        return time.process_time() - self._cpu_began
+
     def trained(self, steps: int, scalars: Mapping[str, Any]) -> None:
         """Report progress to the progress bar and to TensorBoard.
 
@@ -245,25 +249,32 @@ class TrainingRun:
         steps: int,
         *,
         episode_return: float | None = None,
+        measure: "Callable[[Trajectory], Mapping[str, float]] | None" = None,
     ) -> None:
         """Evaluate a policy, and add the result to `history` and the learning curve.
 
         Args:
             policy: The policy with the current weights.
-            tasks: The validation tasks, one for each tier.
+            tasks: The validation tasks, one for each tier, and any twins. Twins have their own
+                curve, and no say in which checkpoint is the best.
             steps: The training steps so far.
             episode_return: The mean return of recent training episodes.
-        """
-        from gridnav.evaluation.evaluate import evaluate
+            measure: Gives more figures for an episode of a tier. The mean of each is stored.
 
-        rows = [evaluate(policy, task).summary() for task in tasks]
+        Raises:
+            GridnavError: If there is no task but twins.
+        """
+        from gridnav.training.scores import validation_scores
+
+        val, twins = validation_scores(policy, tasks, measure)
         self.history.append(
             Validation(
                 steps=steps,
                 seconds=round(time.monotonic() - self._began, 1),
-                cpu_seconds=round(time.process_time() - self._cpu_began, 1),
+                cpu_seconds=round(self.cpu_seconds(), 1),
                 episode_return=episode_return,
-                val={row["tier"]: {name: row[name] for name in _SCORES} for row in rows},
+                val=val,
+                twins=twins,
             )
         )
         self._monitor.validated(self.history)

@@ -14,6 +14,7 @@ class Validation(Options):
         cpu_seconds: The training process's own CPU time, which is fairer on a busy machine.
         episode_return: The mean return of recent training episodes, or None.
         val: The mean scores, by tier and then by metric.
+        twins: The share of pairs with both first moves right, for each task of twins.
 
     Examples:
         >>> val = {"easy": {"score": 1.5}, "hard": {"score": 0.5}}
@@ -26,6 +27,7 @@ class Validation(Options):
     cpu_seconds: float = 0.0
     episode_return: float | None = None
     val: dict[str, dict[str, float]] = Field(min_length=1)
+    twins: dict[str, float] = Field(default_factory=dict)
 
     def mean(self, score: str) -> float:
         """Average one metric over the tiers.

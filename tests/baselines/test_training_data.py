@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from PIL import Image
 
 import gridnav
 from gridnav.cli import main
@@ -110,3 +111,20 @@ def test_generators_reach_training_and_validation(envs_per_maze):
     assert lattices(generator=["wilson", "scatter"]) == ({True, False}, {True, False})
     plain, named = (data(env=env).val_tasks[0] for env in ({}, {"generator": "backtracker"}))
     assert plain.mazes == named.mazes
+
+
+def test_twins_in_validation_have_a_curve(ray_running):
+    twins = "twins = [{ depth = 3, pairs = 4 }, { kind = 'goal', depth = 8, pairs = 4 }]\n[rllib]"
+    Path("twins.toml").write_text(SHORT.replace("[rllib]", twins))
+    result = train("--config", "twins.toml")
+    assert result.exit_code == 0, result.output
+    assert train("--resume", "--steps", "200").exit_code == 0
+    run = training_run(Path("run"))
+    history = run.read(run.checkpoints()[-1])["history"]
+    assert {(len(point["val"]), len(point["twins"])) for point in history} == {(3, 2)}
+    assert all(
+        f"{name} {share:.2f}" in result.stderr for name, share in history[0]["twins"].items()
+    )
+    assert Image.open("run/curve.png").width == 1350
+    tasks = data(validation={"twins": [{"depth": 3}]}).val_tasks
+    assert {task.describe()["split"] for task in tasks} == {"val"}
