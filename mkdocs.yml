@@ -57,6 +57,7 @@ nav:
           - training.md
           - finetuning.md
           - maze-lm.md
+          - own-rl.md
           - trainers.md
       - Add your own part:
           - own-agent.md

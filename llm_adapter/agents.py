@@ -21,9 +21,10 @@ from llm_adapter.backends.local import LocalBackend
 from llm_adapter.backends.local_options import LocalOptions
 from llm_adapter.backends.server import ServerBackend, ServerOptions
 from llm_adapter.backends.user_backend import UserBackend
-from llm_adapter.checkpoints import SHIPPED, find_checkpoint, with_trained_options
+from llm_adapter.checkpoints import SHIPPED, Description, find_checkpoint, with_trained_options
 from llm_adapter.options import AgentOptions, FormOptions, StrategyKeywords
 from llm_adapter.policy import LanguagePolicy
+from llm_adapter.trained import TrainedPolicy
 
 
 class LocalAgentOptions(AgentOptions, LocalOptions):
@@ -62,9 +63,7 @@ def hf(spec: gridnav.AgentSpec) -> gridnav.Policy:
     return _local(spec.target, spec.options, name=f"hf:{PurePosixPath(spec.target)}")
 
 
-def _local(
-    target: str, given: Mapping[str, Any], *, name: str, kind: type[LanguagePolicy] = LanguagePolicy
-) -> gridnav.Policy:
+def _local(target: str, given: Mapping[str, Any], *, name: str) -> gridnav.Policy:
     if checkpoint := find_checkpoint(str(given.get("adapter", target))):
         given = with_trained_options(checkpoint, given)
         if "adapter" in given:
@@ -79,15 +78,17 @@ def _local(
         )
     image_options = options.image_options if options.image else None
     backend = LocalBackend(target, options, name=name, image_options=image_options)
-    return kind(backend, shared, parts)
+    if checkpoint:
+        return TrainedPolicy(backend, shared, parts).with_description(Description.read(checkpoint))
+    return LanguagePolicy(backend, shared, parts)
 
 
-def shipped(spec: gridnav.AgentSpec, kind: type[LanguagePolicy] = LanguagePolicy) -> gridnav.Policy:
-    """A model that comes with gridnav: `maze-lm`, or the adapter `llm-tuned`."""
+def shipped(spec: gridnav.AgentSpec) -> gridnav.Policy:
+    """A model that comes with gridnav: `maze-lm` and its relatives, or the adapter `llm-tuned`."""
     if spec.target or "adapter" in spec.options:
         raise gridnav.GridnavError(f"{spec.kind} comes with gridnav; for your own, use hf:PATH")
     refuse_typed_key(spec.target, spec.options)
-    return _local(str(SHIPPED / spec.kind), spec.options, name=spec.kind, kind=kind)
+    return _local(str(SHIPPED / spec.kind), spec.options, name=spec.kind)
 
 
 def openai(spec: gridnav.AgentSpec) -> gridnav.Policy:

@@ -24,19 +24,46 @@ class Description(gridnav.Options):
     command: str
     versions: dict[str, str]
     history: tuple[gridnav.Validation, ...] = Field(min_length=1)
+    from_scratch: bool = False  # or from a model that was; its tokens are then made for mazes
+    uses_test: bool = False  # in this run
+    trained_on_test: bool = False  # in this run or an earlier one
 
     @classmethod
     def of(
-        cls, run: gridnav.TrainingRun, config: gridnav.Options, agent: gridnav.Options
+        cls,
+        run: gridnav.TrainingRun,
+        config: gridnav.Options,
+        agent: gridnav.Options,
+        *,
+        earlier: "Description | None" = None,
+        uses_test: bool = False,
     ) -> "Description":
-        """The description of the run's newest weights."""
+        """The description of the run's newest weights, which began as the `earlier` ones."""
+        values = config.model_dump(mode="json")
         return cls(
             agent=agent.model_dump(exclude_defaults=True, exclude={"revision"}),
-            config=config.model_dump(mode="json"),
+            config=values,
             command=run.command,
             versions=run.versions,
             history=tuple(run.history),
+            from_scratch=earlier.is_from_scratch if earlier else values["method"] == "scratch",
+            uses_test=uses_test,
+            trained_on_test=uses_test or bool(earlier and earlier.has_seen_test),
         )
+
+    @property
+    def is_from_scratch(self) -> bool:
+        """`from_scratch`, also for a description that is older than that field."""
+        return self.from_scratch or self.config.get("method") == "scratch"
+
+    @property
+    def has_seen_test(self) -> bool:
+        """`trained_on_test`, also for a description that is older than that field."""
+        env = self.config.get("env", {})
+        generated = str(env.get("split")).strip().lower() in ("test", "all") and not env.get(
+            "mazes"
+        )
+        return self.trained_on_test or generated
 
     @classmethod
     def read(cls, checkpoint: Path) -> "Description":
@@ -68,6 +95,13 @@ def find_checkpoint(source: str) -> Path | None:
             raise gridnav.GridnavError(f"{source} holds no adapter; play it as rllib:PATH")
         return run.best()
     return Path(folder) if Path(folder, DESCRIPTION).is_file() else None
+
+
+def find_start(model: str) -> Path | None:
+    """The checkpoint that a config's `model` names, which may be a shipped one."""
+    if model in os.listdir(SHIPPED) and not Path(model).is_dir():  # noqa: PTH208
+        return SHIPPED / model
+    return find_checkpoint(model)
 
 
 def with_trained_options(checkpoint: Path, given: Mapping[str, Any]) -> dict[str, Any]:

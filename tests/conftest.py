@@ -19,7 +19,7 @@ SLOW_FILES = """
     llm_adapter/test_finetune_support.py llm_adapter/test_images.py llm_adapter/test_local.py
     llm_adapter/test_llama_server.py llm_adapter/test_maze_lm.py llm_adapter/test_own_parts.py
     llm_adapter/test_server.py llm_adapter/test_server_faults.py llm_adapter/test_twc.py
-    llm_adapter/test_own_trainer.py
+    llm_adapter/test_own_trainer.py llm_adapter/test_maze_lm_rl.py
     release test_api.py test_conventions.py test_docs.py test_examples.py test_extras.py
     test_inspect.py llm_adapter/test_inspect_backend.py cli/test_mcp.py
 """

@@ -53,7 +53,7 @@ def test_an_example_uses_only_public_names(path):
         assert name in public[package]
 
 
-@pytest.mark.parametrize("page", ["extending", "integrations"])
+@pytest.mark.parametrize("page", ["extending", "integrations", "own-rl"])
 def test_a_pages_code_is_that_of_an_example(page):
     blocks = re.findall(
         r"```python\n# (\w+\.py)\n(.*?)```", (DOCS / f"{page}.md").read_text(), re.S

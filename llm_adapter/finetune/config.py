@@ -7,7 +7,8 @@ from pydantic import Field, model_validator
 
 import gridnav
 from llm_adapter.agents import LocalAgentOptions
-from llm_adapter.checkpoints import find_checkpoint, with_trained_options
+from llm_adapter.checkpoints import find_start, with_trained_options
+from llm_adapter.finetune.rewards import Curriculum, RewardName
 from llm_adapter.strategies import STRATEGIES
 
 # Arguments of TRL that gridnav sets, or that would take training off this machine or this path.
@@ -38,14 +39,6 @@ class Lora(gridnav.Options):
     modules: tuple[str, ...] = ()
 
 
-class Validation(gridnav.Options):
-    """When to play the `val` split, and how much of it."""
-
-    every: int = Field(default=100, ge=1)
-    episodes: int = Field(default=50, ge=1)
-    tiers: tuple[str | int, ...] = ()
-
-
 class TuningConfig(gridnav.Options):
     """One stage of fine-tuning."""
 
@@ -58,7 +51,10 @@ class TuningConfig(gridnav.Options):
     data: Data = Data()
     weights: Literal["lora", "all"] = "lora"
     lora: Lora | None = None
-    validation: Validation = Validation()
+    reward: RewardName = "score"
+    token_price: float = Field(default=0, ge=0, lt=1)
+    curriculum: Curriculum | None = None
+    validation: gridnav.ValidationConfig = gridnav.ValidationConfig()
     trl: dict[str, Any] = Field(default_factory=dict)
     threads: int | None = Field(default=None, ge=1, le=1024)
     device: Literal["auto", "cpu"] = "auto"
@@ -74,7 +70,13 @@ class TuningConfig(gridnav.Options):
         if self.weights == "all" and self.lora:
             raise ValueError('[lora] does nothing with weights = "all"; drop one of them')
         if "reward" in self.env and self.method != "grpo-turn":
-            raise ValueError("env.reward is for grpo-turn only; grpo uses the standard score")
+            raise ValueError("env.reward is for grpo-turn only; for grpo, set reward at the top")
+        if self.method != "grpo" and (
+            self.reward != "score" or self.token_price or self.curriculum
+        ):
+            raise ValueError("reward, token_price and [curriculum] are for the method grpo only")
+        if self.curriculum:
+            self.curriculum.check([self.env.get("goal_distance")])
         if self.env.get("num_agents", 1) != 1:
             raise ValueError("env.num_agents: a language model is trained alone")
         own_loss = ("loss_type", "label_smoothing_factor") if self.method == "sft" else ()
@@ -85,12 +87,12 @@ class TuningConfig(gridnav.Options):
 
     def source(self) -> str:
         """The model to load. A folder is absolute, so that the adapter plays from anywhere."""
-        folder = find_checkpoint(self.model) or Path(self.model).expanduser()
+        folder = find_start(self.model) or Path(self.model).expanduser()
         return str(folder.resolve()) if folder.is_dir() else self.model
 
     def agent_options(self) -> LocalAgentOptions:
         """How the model is prompted: as in the run that it comes from, but for `[agent]`."""
-        earlier = find_checkpoint(self.model)
+        earlier = find_start(self.model)
         given = with_trained_options(earlier, self.agent) if earlier else self.agent
         options = LocalAgentOptions.parse(given, source="agent")
         if self.method != "grpo" and options.strategy not in ("basic", "react1"):
@@ -111,18 +113,22 @@ class TuningConfig(gridnav.Options):
         # The wording is spelled out, so that the adapter outlives a change of the defaults.
         return STRATEGIES[options.strategy].settle(options)  # type: ignore[return-value]
 
-    def training_task(self) -> gridnav.MazeTask:
+    def training_task(self, **changes: Any) -> gridnav.MazeTask:
         """The mazes to learn from."""
-        return self._task({"split": "train"} | self.env, self.data.episodes, self.seed)
+        return self._task({"split": "train"} | self.env | changes, self.data.episodes, self.seed)
 
-    def validation_tasks(self) -> list[gridnav.MazeTask]:
-        """One task on `val` for each size, or one of the given mazes."""
-        options = self.env | {"split": "all" if self.env.get("split") == "all" else "val"}
-        tiers, episodes = self.validation.tiers, self.validation.episodes
-        if options.get("mazes") and not tiers:
-            return [self._task(options, episodes)]
-        tiers = tiers or tuple(dict.fromkeys(self._task(options, 1).tier.split(",")))
-        return [self._task(options | {"maze_sizes": tier, "mazes": ()}, episodes) for tier in tiers]
+    def training_data(self, *, allow_test: bool = False) -> Any:
+        """The `env` to train with, and `val_tasks`: one for each size, or one of given mazes."""
+
+        def tasks(overrides: dict[str, Any]) -> list[gridnav.MazeTask]:
+            options, episodes = self.env | overrides, self.validation.episodes
+            if options["mazes"]:
+                options.pop("goal_distance", None)
+                return [self._task(options, episodes)]
+            tiers = dict.fromkeys(self._task(options, 1).tier.split(","))
+            return [self._task(options | {"maze_sizes": tier}, episodes) for tier in tiers]
+
+        return self.validation.divide(self.env, tasks, allow_test=allow_test)
 
     @staticmethod
     def _task(options: dict[str, Any], episodes: int, seed: int = 42) -> gridnav.MazeTask:

@@ -47,7 +47,7 @@ class _Trainer(Overrides, GRPOTrainer):
             seed=settings.seed << 32 | self.state.global_step,
             batch_size=len(prompts),
         ) as backend:
-            rollouts = self._problems.play(backend, list(map(int, prompts)))
+            rollouts = self._problems.play(backend, list(map(int, prompts)), self.state.global_step)
         self._calls = [
             [self._trainee.call(request, reply) for request, reply in one.calls if reply.token_ids]
             for one in rollouts
@@ -80,9 +80,24 @@ def env(reward: list[float], **_: Any) -> list[float | None]:
     return list(reward)
 
 
+def _most_tokens(config: TuningConfig, trainee: TrainableModel) -> int:
+    """The most tokens that the model may write in one rollout, whose replies TRL takes for one."""
+    options = trainee.options
+    with trainee.playing() as backend:
+        reply: int = backend.model.longest_reply
+    if config.method != "grpo":
+        return reply
+    turns = config.env.get("max_turns") or max(
+        one.max_turns for one in config.training_task().mazes
+    )
+    return reply * int(options.max_calls or turns * (1 + (options.strategy == "react2")))
+
+
 def grpo_trainer(config: TuningConfig, trainee: TrainableModel, out: Path) -> Any:
     """TRL's trainer, on whole episodes or on single turns."""
     settings = arguments(GRPOConfig, config, trainee, out)
+    if settings.loss_type == "dr_grpo":  # the only use that TRL makes of the limit here
+        settings.max_completion_length = _most_tokens(config, trainee)
     if settings.temperature <= 0 or not 0 < settings.top_p <= 1:
         raise gridnav.GridnavError("trl: GRPO samples, so temperature is above 0, and top_p 0 to 1")
     problems = (Episodes if config.method == "grpo" else Turns)(config, trainee.options)

@@ -1,6 +1,7 @@
-"""What GRPO samples: whole episodes under the standard score, or single turns under shaping."""
+"""What GRPO samples: whole episodes under the config's reward, or single turns under shaping."""
 
 import dataclasses
+import functools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ import gridnav
 from llm_adapter.backends.backend import Backend, Reply, Request
 from llm_adapter.finetune.config import TuningConfig
 from llm_adapter.finetune.demonstrations import Demonstration, demonstrations, make_env
+from llm_adapter.finetune.rewards import is_direct, reward_function
 from llm_adapter.options import AgentOptions
 from llm_adapter.policy import LanguagePolicy
 from llm_adapter.replies.actions import read_action
@@ -27,21 +29,34 @@ class Episodes:
     """Each training maze is a problem, which `gridnav.evaluate` plays and scores."""
 
     def __init__(self, config: TuningConfig, options: AgentOptions) -> None:
-        self._env, self._options = config.env, options
-        self._mazes = config.training_task().mazes
+        self._config, self._options = config, options
+        self._reward = reward_function(config.reward)
+        self._suite = functools.lru_cache(1)(
+            lambda **changes: config.training_task(**changes).mazes
+        )
 
     def __len__(self) -> int:
-        return len(self._mazes)
+        return len(self._suite())
 
-    def play(self, backend: Backend, problems: Sequence[int]) -> list[Rollout]:
+    def play(self, backend: Backend, problems: Sequence[int], steps_done: int) -> list[Rollout]:
         """One episode for each problem."""
-        options: dict[str, Any] = {**self._env, "mazes": [self._mazes[one] for one in problems]}
+        env, curriculum = dict(self._config.env), self._config.curriculum
+        final = env.pop("goal_distance", None)
+        now = {"goal_distance": curriculum.goal_distance(final, steps_done)} if curriculum else {}
+        suite = self._suite(**now)  # near goals may give fewer distinct mazes
+        mazes = env["mazes"] = [suite[one % len(suite)] for one in problems]
         policy = _Recorded(backend, self._options)
-        run = gridnav.evaluate(policy, gridnav.MazeTask(**options))
-        return [
-            Rollout(calls, scores["score"])
-            for calls, scores in zip(policy.calls.values(), run.metrics, strict=True)
-        ]
+        run = gridnav.evaluate(policy, gridnav.MazeTask(**env))
+        rollouts = []
+        for maze, calls, scores, record in zip(
+            mazes, policy.calls.values(), run.metrics, run.records, strict=True
+        ):
+            outcome = {**scores, "direct": is_direct(scores, record.seats[0].choices)}
+            text = "\n".join(reply.text for _, reply in calls)
+            rollouts.append(
+                Rollout(calls, self._reward(maze, text, outcome, self._config.token_price))
+            )
+        return rollouts
 
 
 class _Recorded(LanguagePolicy):
@@ -70,7 +85,7 @@ class Turns:
     def __len__(self) -> int:
         return len(self._demonstrations)
 
-    def play(self, backend: Backend, problems: Sequence[int]) -> list[Rollout]:
+    def play(self, backend: Backend, problems: Sequence[int], steps_done: int) -> list[Rollout]:
         """One reply for each problem, with the env's reward for it."""
         asked = [self._demonstrations[problem] for problem in problems]
         requests = [dataclasses.replace(one.request, seed=seed) for seed, one in enumerate(asked)]

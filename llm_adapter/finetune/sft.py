@@ -1,5 +1,6 @@
 """Supervised fine-tuning on a teacher's replies."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from trl.trainer.sft_trainer import SFTTrainer
 
 import gridnav
 from llm_adapter.backends.chat_template import chat_prompt, tokens_of
+from llm_adapter.backends.reasoning_models import opens_reasoning
 from llm_adapter.finetune.config import TuningConfig
 from llm_adapter.finetune.demonstrations import Demonstration, demonstrations
 from llm_adapter.finetune.likelihood import Call, likelihoods
@@ -58,8 +60,21 @@ def sft_trainer(config: TuningConfig, trainee: TrainableModel, out: Path) -> Any
 
 def _row(trainee: TrainableModel, example: Demonstration, end: int) -> dict[str, list[int]]:
     prompt = trainee.prompt_tokens(example.messages())
-    reply = [*tokens_of(trainee.tokenizer, example.reply), end]
+    closing = _closing(trainee.prompt_text(example.messages()))
+    reply = [*tokens_of(trainee.tokenizer, closing + example.reply), end]
     return {"input_ids": prompt + reply, "labels": [_NO_LOSS] * len(prompt) + reply}
+
+
+def _closing(prompt: str) -> str:
+    """What ends the reasoning that a prompt has opened, since no move is read inside it."""
+    if not opens_reasoning(prompt):
+        return ""
+    if not (tag := re.search(r"([<\[\u25c1])([\w:]+[>\]\u25b7])\s*\Z", prompt[-80:])):
+        raise gridnav.GridnavError(
+            f"the chat template ends its prompt with {prompt[-40:]!r}, which opens reasoning that "
+            "sft can't close; switch reasoning off in agent.template_options"
+        )
+    return f"{tag[1]}/{tag[2]}\n\n"
 
 
 def _end_of_reply(trainee: TrainableModel, ends: list[int]) -> int:

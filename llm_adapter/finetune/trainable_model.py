@@ -54,11 +54,14 @@ class TrainableModel:
         except ValueError as error:
             raise gridnav.GridnavError(f"lora: {error}") from None
 
-    def prompt_tokens(self, messages: Sequence[Message]) -> list[int]:
-        """The tokens that the model reads before it replies."""
+    def prompt_text(self, messages: Sequence[Message]) -> str:
+        """The text that the model reads before it replies."""
         messages = messages if self.options.system_role else fold_system(messages)
-        text = chat_prompt(self.tokenizer, messages, **self.options.template_options)
-        return tokens_of(self.tokenizer, text)
+        return chat_prompt(self.tokenizer, messages, **self.options.template_options)
+
+    def prompt_tokens(self, messages: Sequence[Message]) -> list[int]:
+        """The same text's tokens."""
+        return tokens_of(self.tokenizer, self.prompt_text(messages))
 
     def call(self, request: Request, reply: Reply) -> Call:
         """The tokens of a call that the model answered."""

@@ -1,1 +1,1 @@
-"""maze-lm: a small language model that is trained from scratch to write a search, then a route."""
+"""maze-lm: a small language model that is trained from scratch to write a trace, then a route."""

@@ -10,9 +10,11 @@ A line of the trace expands one cell. It lists the neighbours that are new, each
 Positions are tiles, and neighbouring cells are two tiles apart.
 """
 
+import functools
+import itertools
 import random
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import gridnav
@@ -38,6 +40,11 @@ class Step(NamedTuple):
         """The cell that the move leads to."""
         down, right = gridnav.MOVES[self.move]
         return self.cell[0] + 2 * down, self.cell[1] + 2 * right
+
+    @property
+    def reverse(self) -> "Step":
+        """The same passage, the other way."""
+        return Step(self.target, _BACK[self.move])
 
 
 Trace = list[tuple[Position, list[Step]]]  # each expanded cell, and what was found from it
@@ -70,14 +77,34 @@ def has_one_route_of_cells(maze: gridnav.Maze) -> bool:
     return maze.has_cells and len(ends) == 2 and all(row % 2 and col % 2 for row, col in ends)
 
 
+def passages(maze: gridnav.Maze) -> dict[Position, list[Step]]:
+    """For each cell, the cells that are open from it, each with its way back."""
+    blocked = maze.wall_channels("cell")
+    return {
+        cell: list(itertools.compress(steps, is_open))
+        for (cell, steps), is_open in zip(
+            _neighbours(*blocked.shape[:2]).items(),
+            (blocked == 0).reshape(-1, 4).tolist(),
+            strict=True,
+        )
+    }
+
+
+@functools.lru_cache(maxsize=16)
+def _neighbours(rows: int, cols: int) -> dict[Position, list[Step]]:
+    cells = itertools.product(range(1, 2 * rows, 2), range(1, 2 * cols, 2))
+    return {cell: [Step(cell, move).reverse for move in gridnav.MOVES] for cell in cells}
+
+
 def search(maze: gridnav.Maze) -> tuple[Trace, list[Step]]:
     """A breadth-first search from the goal that stops at the start, and the route that it finds."""
     (start,), (goal,) = maze.starts, maze.goals
     trace: Trace = []
+    neighbours = passages(maze)
     queue, ways = [goal], dict[Position, Step]()
     for cell in queue:
         trace.append((cell, []))
-        for step in _neighbours(maze, cell):
+        for step in neighbours[cell]:
             if step.cell != goal and step.cell not in ways and start not in ways:
                 ways[step.cell] = step
                 queue.append(step.cell)
@@ -92,7 +119,7 @@ def search(maze: gridnav.Maze) -> tuple[Trace, list[Step]]:
 
 def random_reply(maze: gridnav.Maze, draws: random.Random) -> tuple[Trace, list[Step]]:
     """The format alone: a trace of random cells, and a random walk that ignores the walls."""
-    cells = [(row, col) for row in range(1, len(maze.walls), 2) for col in _columns(maze)]
+    cells = list(passages(maze))
     steps = [Step(cell, move) for cell in cells for move in gridnav.MOVES]
     steps = [step for step in steps if step.target in cells]
     trace = [
@@ -131,7 +158,7 @@ def trace_fault(maze: gridnav.Maze, reply: str) -> str | None:
     if not has_one_route_of_cells(maze):
         raise gridnav.GridnavError("a trace describes the search of one agent in a maze of cells")
     (start,), (goal,) = maze.starts, maze.goals
-    known, waiting = {goal}, {goal}
+    known, waiting, neighbours = {goal}, {goal}, passages(maze)
     for line in reply.partition(OPENING)[2].partition("</think>")[0].strip().splitlines():
         if start in known:
             return "the search goes on after it has found the start"
@@ -141,7 +168,7 @@ def trace_fault(maze: gridnav.Maze, reply: str) -> str | None:
         if cell not in waiting:
             return f"{cell} is expanded " + ("twice" if cell in known else "before it is found")
         waiting.remove(cell)
-        new = [step for step in _neighbours(maze, cell) if step.cell not in known]
+        new = [step for step in neighbours[cell] if step.cell not in known]
         for row, col, move in _FOUND.findall(parts[3]):
             if (step := Step((int(row), int(col)), move)) not in new:
                 return f"{step.cell} is no new neighbour of {cell} with the way back {move}"
@@ -151,17 +178,3 @@ def trace_fault(maze: gridnav.Maze, reply: str) -> str | None:
         if new and start not in known:
             return f"{new[0].cell} is missed when {cell} is expanded"
     return None if start in known else "the search doesn't find the start"
-
-
-def _columns(maze: gridnav.Maze) -> range:
-    return range(1, maze.walls.shape[1], 2)
-
-
-def _neighbours(maze: gridnav.Maze, cell: Position) -> Iterator[Step]:
-    """The cells that are open from this one, each with its way back."""
-    height, width = maze.walls.shape
-    for move, (down, right) in gridnav.MOVES.items():
-        row, col = Step(cell, move).target
-        inside = 0 <= row < height and 0 <= col < width
-        if inside and not maze.walls[row, col] and not maze.walls[row - down, col - right]:
-            yield Step((row, col), _BACK[move])

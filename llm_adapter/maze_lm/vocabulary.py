@@ -8,8 +8,9 @@ import tokenizers
 import transformers
 
 import gridnav
-from llm_adapter.maze_lm import traces
-from llm_adapter.maze_lm.config import CONTEXT, SIDES
+from llm_adapter.maze_lm import traces, walks
+from llm_adapter.maze_lm.config import SIDES
+from llm_adapter.trained import CONTEXT
 
 QUESTION, ANSWER, END = "<|user|>", "<|assistant|>", "<|end|>"
 
@@ -34,7 +35,7 @@ _TILES = range(1, 2 * SIDES[-1], 2)
 _CELLS = list(itertools.product(_TILES, _TILES))
 
 
-def reply_tokens() -> dict[str, Parts]:
+def reply_tokens(with_walks: bool) -> dict[str, Parts]:
     """The tokens of replies, which come first in the vocabulary."""
     tokens: dict[str, Parts] = {text: (text,) for text in (END, traces.OPENING, traces.CLOSING)}
     for cell in _CELLS:
@@ -43,21 +44,26 @@ def reply_tokens() -> dict[str, Parts]:
             if (step := traces.Step(cell, move)).target in _CELLS:
                 tokens[traces.found_text(step)] = _parts("found", cell, move)
                 tokens[traces.route_text(step)] = _parts("route", cell, move)
+    if with_walks:
+        tokens[walks.START] = (walks.START,)
+        for cell in _CELLS:
+            tokens[walks.goal_text(cell)] = _parts("goal", cell)
+            tokens[walks.seen_text(cell)] = _parts("seen", cell)
     return tokens
 
 
-def all_tokens() -> dict[str, Parts]:
+def all_tokens(with_walks: bool) -> dict[str, Parts]:
     """Every token, in order, with its parts. The 256 bytes spell out any other text."""
-    tokens = reply_tokens() | {text: (text,) for text in (QUESTION, ANSWER)}
+    tokens = reply_tokens(with_walks) | {text: (text,) for text in (QUESTION, ANSWER)}
     tokens |= {f"You are at {cell}.\n": _parts("start", cell) for cell in _CELLS}
     for row in itertools.chain.from_iterable(map(_rows, SIDES)):
         tokens[f"{row}\n"] = _tiles(row)
     return tokens | {f"<0x{byte:02X}>": ("byte",) for byte in range(256)}
 
 
-def make_tokenizer() -> Any:
+def make_tokenizer(with_walks: bool) -> Any:
     """The tokenizer, which cuts a text into as few tokens as it can. Bytes spell the rest."""
-    tokens = all_tokens()
+    tokens = all_tokens(with_walks)
     pieces = [(text, -1.0) for text in tokens]
     cutter = tokenizers.Tokenizer(tokenizers.models.Unigram(pieces, len(tokens) - 1, True))
     cutter.decoder = tokenizers.decoders.ByteFallback()

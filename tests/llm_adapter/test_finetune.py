@@ -2,7 +2,9 @@
 
 import importlib.util
 import json
+import re
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -41,7 +43,7 @@ def tiny_model(kind=transformers.LlamaConfig, **options):
     torch.manual_seed(0)
     sizes = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 2, "vocab_size": 32}
     sizes |= {"num_attention_heads": 4, "num_key_value_heads": 2, "initializer_range": 0.3}
-    return transformers.AutoModelForCausalLM.from_config(kind(**sizes, eos_token_id=1, **options))
+    return transformers.AutoModelForCausalLM.from_config(kind(**sizes | options, eos_token_id=1))
 
 
 @pytest.fixture(scope="module")
@@ -256,11 +258,117 @@ def test_a_run_means_its_best_checkpoint_on_val(warm, tmp_path):
 def test_the_data_is_from_train_and_validation_from_val(tiny):
     settings = config(tiny, env={"maze_sizes": "3,4"})
     assert settings.training_task().describe()["split"] == "train"
-    tasks = settings.validation_tasks()
+    tasks = settings.training_data().val_tasks
     assert [(task.tier, task.describe()["split"]) for task in tasks] == [
         ("easy", "val"),
         ("medium", "val"),
     ]
+
+
+def toml(folder, model, text):
+    start = f"method = 'sft'\nmodel = '{model}'\nsteps = 1\n"
+    start += "data = { teacher = 'bfs', episodes = 2 }\n"
+    quick = "validation = { episodes = 1 }\nagent = { max_tokens = 1, history = 0 }\n"
+    (folder / "own.toml").write_text(start + quick + text)
+    return folder / "own.toml"
+
+
+@pytest.mark.parametrize("env", ["split = 'test'", "split = 'ALL'", "mazes = ['test.txt']"])
+def test_the_test_split_needs_the_flag_and_marks_all_later_weights(tiny, tmp_path, env):
+    (tmp_path / "test.txt").write_text(str(gridnav.suite(1, maze_sizes="easy")[0]))
+    path, run = toml(tmp_path, tiny, f"[env]\nmax_turns = 1\n{env}"), tmp_path / "run"
+    for flags in (["--out", run], ["--export", tmp_path / "chats.jsonl"]):
+        refused = command("--config", path, *flags)
+        assert (refused.exit_code, "--allow-test-split" in refused.stderr) == (2, True)
+    assert not run.exists()
+    assert command("--config", path, "--out", run, "--allow-test-split").exit_code == 0
+    assert command("--resume", "--out", run, "--steps", 2).exit_code == 0
+    train(config(run, steps=1), tmp_path / "later")
+    for marked in (run, tmp_path / "later"):
+        assert gridnav.make_policy(f"hf:{marked}").describe()["trained_on_test"] is True
+
+
+def test_given_mazes_are_not_both_trained_and_validated_on(tiny, tmp_path, monkeypatch):
+    own, played = gridnav.suite(20, maze_sizes="hard", split="train"), []
+    (tmp_path / "own.txt").write_text("\n\n".join(map(str, own)))
+    start = gridnav.MazeTask.start
+
+    def spy(task, index, policies):
+        played.append((type(policies[0]).__name__ == "LanguagePolicy", task.mazes[index]))
+        return start(task, index, policies)
+
+    monkeypatch.setattr(gridnav.MazeTask, "start", spy)
+    env = {"mazes": [str(tmp_path / "own.txt")], "view": "local", "max_turns": 1}
+    train(config(tiny, steps=1, env=env, data={"teacher": "dfs"}), tmp_path / "run")
+    taught, validated = ({maze for by, maze in played if by == model} for model in (False, True))
+    assert (len(taught), len(validated), taught | validated) == (18, 2, set(own))
+    assert "trained_on_test" not in gridnav.make_policy(f"hf:{tmp_path}/run").describe()
+
+
+def test_grpo_takes_an_own_reward_a_curriculum_and_twins(warm, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    code = "SEEN = []\ndef reward(*given):\n    SEEN.append(given)\n    return len(SEEN) % 2"
+    Path("grpo_reward.py").write_text(code)
+    settings = config(
+        warm,
+        method="grpo",
+        env={"maze_sizes": "hard", "max_turns": 2, "goal_distance": [2, 30]},
+        data={"episodes": 8},
+        reward="py:grpo_reward:reward",
+        curriculum={"first": 2, "steps": 1},
+        validation={"episodes": 1, "twins": [{"depth": 3, "pairs": 2}]},
+        trl={"num_generations": 2, "per_device_train_batch_size": 8},
+    )
+    about = checkpoints.Description.read(train(settings, tmp_path / "run"))
+    mazes, replies, outcomes = zip(*sys.modules.pop("grpo_reward").SEEN, strict=True)
+    distances = [len(maze.route()) for maze in mazes]
+    assert (distances[:8], max(distances[8:]) > 10) == ([2] * 8, True)
+    assert distances == [one["optimal_steps"] for one in outcomes]
+    assert all(one["direct"] == one["reached_goal"] and one["output_tokens"] for one in outcomes)
+    assert all(reply.count("\n") == 1 for reply in replies)
+    assert [len(point.twins) for point in about.history] == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("method", "agent", "most"),
+    [
+        ("grpo-turn", {}, 2),
+        ("grpo", {}, 8),
+        ("grpo", {"strategy": "react2", "max_tokens": 2}, 16),
+        ("grpo", {"strategy": "plan", "max_tokens": 5, "max_calls": 1}, 5),
+    ],
+)
+def test_dr_grpo_divides_by_the_most_tokens_of_a_rollout(tiny, tmp_path, method, agent, most):
+    data = {"episodes": 8} | ({"teacher": "dfs"} if method == "grpo-turn" else {})
+    trl = {"loss_type": "dr_grpo"}
+    settings = config(tiny, method=method, agent=agent or AGENT, data=data, trl=trl)
+    assert grpo_trainer(settings, TrainableModel(settings), tmp_path).max_completion_length == most
+
+
+def test_the_manual_gives_the_defaults_that_grpo_has(tiny, tmp_path):
+    settings = config(tiny, method="grpo", data={"episodes": 8}, trl={})
+    arguments = grpo_trainer(settings, TrainableModel(settings), tmp_path).args
+    page = (Path(__file__).parents[2] / "docs" / "finetuning.md").read_text()
+    section = page.partition("### GRPO's defaults")[2].partition("\n#")[0]
+    stated = re.findall(r"^\| `(\w+) = (\S+)` \|", section, re.M)
+    assert len(stated) > 5
+    assert [getattr(arguments, name) for name, _ in stated] == [
+        json.loads(one) for _, one in stated
+    ]
+
+
+def test_sft_closes_the_reasoning_that_a_chat_template_opens(tiny, tmp_path):
+    model = shutil.copytree(tiny, tmp_path / "thinker")
+    tokenizer = transformers.AutoTokenizer.from_pretrained(model)
+    tokenizer.add_tokens(["<think>", "</think>"])
+    tokenizer.chat_template = TEMPLATE.replace("assistant {%", "assistant <think>\n{%")
+    tokenizer.save_pretrained(model)
+    tiny_model(vocab_size=len(tokenizer)).save_pretrained(model)
+    settings = config(model, steps=20, env=one_step(tiny), agent=AGENT | {"max_tokens": 3})
+    train(settings, tmp_path / "run")
+    task = gridnav.MazeTask(**one_step(tiny))
+    assert gridnav.evaluate(f"hf:{tmp_path}/run", task).summary()["score"] == 1.5
 
 
 def test_nothing_is_reported_to_anyone(warm, tmp_path, monkeypatch):
@@ -333,6 +441,8 @@ def test_a_picture_that_the_model_is_not_shown_is_not_read(tiny, agent, view):
         ("[env]\nreward = 'shaped'", "for grpo-turn only"),
         ("[env]\nviev = 'local'", "did you mean 'view'"),
         ("[env]\nmaze_sizes = 25\nmax_turns = 1\n[agent]\nspaced = true", "the model's context"),
+        ("token_price = 0.1", "for the method grpo only"),
+        ("[validation]\ntwins = [{ depth = 3 }]\n[env]\nview = 'local'", "the full view"),
         ("[lora]\nmodules = ['nothing']", "lora: "),
     ],
 )

@@ -17,7 +17,7 @@ from llm_adapter import checkpoints
 from llm_adapter.backends.chat_template import chat_prompt, tokens_of
 from llm_adapter.finetune.config import TuningConfig
 from llm_adapter.maze_lm import batches, traces, vocabulary
-from llm_adapter.maze_lm.config import AGENT_OPTIONS, Network, ScratchConfig
+from llm_adapter.maze_lm.config import Network, ScratchConfig
 from llm_adapter.maze_lm.model import Model
 from llm_adapter.maze_lm.training import train
 
@@ -111,7 +111,7 @@ def test_a_row_of_the_picture_and_a_step_of_the_search_are_a_token_each(tokenize
         steps = len(trace) + sum(len(found) for _, found in trace) + len(route)
         assert len(tokens_of(tokenizer, batches.prompt(maze))) == len(maze.walls) + 3
         assert len(tokens_of(tokenizer, traces.reply_text(trace, route))) == steps + 2
-        assert steps + 3 <= AGENT_OPTIONS["max_tokens"]
+        assert steps + 3 <= small().max_tokens
 
 
 @pytest.mark.parametrize("text", ["", "a  b ,\r\n", "héllo 迷宫 🧭\0", "#" * 15 + "\n#S.@#"])
@@ -120,7 +120,7 @@ def test_any_text_is_tokenised(tokenizer, text):
 
 
 def test_the_shipped_tokenizer_is_the_one_that_training_makes(tokenizer):
-    made = vocabulary.make_tokenizer()
+    made = vocabulary.make_tokenizer(with_walks=False)
     assert (made.get_vocab(), made.chat_template) == (
         tokenizer.get_vocab(),
         tokenizer.chat_template,
@@ -160,14 +160,15 @@ def test_training_mazes_are_from_the_train_split():
 
 def test_the_loss_is_that_of_the_saved_model(tokenizer):
     torch.manual_seed(0)
-    model = Model(Network(layers=1, width=16, heads=2, mlp=16))
+    model = Model.new(Network(layers=1, width=16, heads=2, mlp=16), with_walks=False)
     chats = [[tokens_of(tokenizer, text) for text in chat] for chat in batches.chats(small(), 1)]
     llama, total = model.standalone(), 0
     for prompt, reply in chats:
         labels = torch.tensor([[-100] * len(prompt) + reply])
         total += llama(torch.tensor([prompt + reply]), labels=labels).loss * len(reply)
     expected = total / sum(len(reply) for _, reply in chats)
-    torch.testing.assert_close(model.loss(chats), expected, atol=2e-3, rtol=0)
+    found = model.log_probabilities(model.forward_pass(), chats)
+    torch.testing.assert_close(torch.nn.functional.nll_loss(found, model.columns(chats)), expected)
 
 
 def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
@@ -223,7 +224,7 @@ def test_a_bad_config_gets_one_message_and_leaves_no_run(tmp_path, text, message
 def test_grpo_on_whole_episodes_changes_all_the_weights(tmp_path):
     from llm_adapter.finetune.training import train as finetune
 
-    values = gridnav.read_config("maze-lm-grpo") | {"model": str(SHIPPED), "threads": None}
+    values = gridnav.read_config("maze-lm-grpo") | {"threads": None}
     values |= {"steps": 2, "data": {"episodes": 4}, "validation": {"episodes": 2}}
     # So hot that some rollouts fail, since a group of equal rewards teaches nothing.
     values["trl"] |= {"per_device_train_batch_size": 16, "temperature": 2.0}
@@ -233,6 +234,8 @@ def test_grpo_on_whole_episodes_changes_all_the_weights(tmp_path):
     assert not any(torch.equal(before[name], after[name]) for name in before)
     task = gridnav.MazeTask("easy", episodes=5, split="val")
     assert gridnav.evaluate(f"hf:{tmp_path}", task).summary()["optimal"] == 1
+    with pytest.raises(gridnav.GridnavError, match="tile moves"):
+        gridnav.evaluate(f"hf:{tmp_path}", gridnav.MazeTask(episodes=1, split="val", moves="cell"))
 
 
 def test_the_shipped_model_is_the_presets_and_searches():

@@ -21,7 +21,7 @@ from gridnav_baselines.rllib_command import main as rllib
 from gridnav_baselines.weights_format import Description
 from llm_adapter import agents, checkpoints, twc
 from llm_adapter.finetune import config
-from llm_adapter.maze_lm.config import ScratchConfig
+from llm_adapter.maze_lm.config import RlConfig, ScratchConfig
 
 
 def signature(function):
@@ -86,6 +86,7 @@ def surface():
         "twc": twc._Options,
         "tuning config": config.TuningConfig,
         "scratch config": ScratchConfig,
+        "rl config": RlConfig,
         "tuning.json": checkpoints.Description,
     }
     lines += [line for path, model in models.items() for line in keys(model, path)]
