@@ -1,167 +1,160 @@
-"""Train and play the arms of docs/maze-lm-results.md, and print its tables.
+"""Does RL teach a language model to search? The tables and the figure of docs/maze-lm-results.md.
 
-    python benchmarks/maze_lm_experiment.py DIR [--split val] [--seeds 0 1 2] [--jobs 2]
+    python benchmarks/maze_lm_experiment.py DIR                       # all that has no result yet
+    python benchmarks/maze_lm_experiment.py DIR --arms grpo --seeds 201
+    python benchmarks/maze_lm_experiment.py                           # only print and draw
 
-Everything is stored in DIR. Running it again resumes, and plays no episode twice.
+Each arm and seed leaves one small file in --results, and is not run again while that file exists.
+The training runs are in DIR, and a stopped one resumes.
 """
 
 import argparse
-import multiprocessing
-import statistics
-from concurrent.futures import ProcessPoolExecutor
+import json
 from pathlib import Path
 
-import maze_lm_arms as arms
-import torch
-from markdown_tables import head, horizon, interval, row
+import numpy as np
+import scipy.stats
+from markdown_tables import head, row
+from matplotlib.figure import Figure
+from maze_lm_arms import ARMS, DEPTHS, run_arm
 
 import gridnav
-import llm_adapter
 
-TIERS = ["easy", "medium", "hard"]
-# For each set of episodes: the agents' options, and the comparison's.
-PLAYS = {
-    "sampled": ({"temperature": 1}, {"tiers": TIERS, "episodes": 40, "repeats": 16}),
-    "greedy": ({}, {"tiers": [*TIERS, 5], "probe": True}),
-    "generators": ({}, {"tiers": "hard", "generator": ["wilson", "prim"]}),
+HERE = Path(__file__).parent
+SEEDS = 201, 202, 203  # none was used to develop the recipe; the controls have only the first
+MAIN = {"hard": "Success on hard", **{f"twins-{one}": f"Goal twins, depth {one}" for one in DEPTHS}}
+OTHERS = {
+    "optimal": "Shortest route on hard",
+    "medium": "Success on medium",
+    "easy": "Success on easy",
 }
-CONTRASTS = [
-    ("traces", "routes"),
-    ("traces", "other-traces"),
-    ("other-traces", "routes"),
-    ("short-grpo", "short"),
-    ("short-grpo", "traces"),
-    ("format-grpo", "format"),
-]
+ABLATIONS = {"blank": "No trace", "swapped": "Another maze's trace"}
+HABITS = {
+    "begins_at_goal": "Begins at the goal",
+    "prefers_new": "Prefers a new cell",
+    "meets_start": "Meets the start",
+    "stops_at_start": "Stops there, if it does",
+    "legal_steps": "Steps that cross no wall",
+    "walk_steps": "Steps",
+    "repeated_steps": "Steps to seen cells",
+}
 
 
-def play(asked, kind):
-    torch.set_num_threads(1)
-    options, keywords = PLAYS[kind]
-    agents = [
-        {"spec": f"hf:{arms.folder(asked.out, arm, seed)}", "name": f"{arm}-{seed}", "group": arm}
-        | options
-        for arm in arms.ROWS
-        for seed in asked.seeds
-    ]
-    out = asked.out / asked.split / kind
-    gridnav.compare(agents, split=asked.split, out=out, quiet=True, **keywords)
+def solved(runs, stage, test):
+    """An array with a row for each seed, and a 0 or 1 for each maze or pair."""
+    return np.array([list(map(int, run[stage]["solved"][test])) for run in runs])
 
 
-def cells(results, kind="compare", *, grouped=True):
-    """The rows of results, by agent and then by tier or depth."""
-    found = {}
-    for one in results.rows(kind, grouped=grouped):
-        found.setdefault(one["agent"], {})[one["depth" if kind == "probe" else "tier"]] = one
-    return found
+def share(found):
+    seeds = ", ".join(f"{one:.3f}" for one in found.mean(1))
+    return f"{found.mean():.3f}" + f" ({seeds})" * (len(found) > 1)
 
 
-def main_table(asked, greedy):
-    head("Success", "Training", "CPU seconds", *TIERS, "Optimal on hard", "Hard, by seed")
-    means, seeds = cells(greedy), cells(greedy, grouped=False)
-    for arm, title in arms.ROWS.items():
-        seconds = statistics.fmean(arms.cpu_seconds(asked.out, arm, one) for one in asked.seeds)
-        hard = (seeds[f"{arm}-{seed}"]["hard"]["reached_goal"] for seed in asked.seeds)
-        row(
-            *(title, round(seconds)),
-            *(interval(means[arm][tier], "reached_goal") for tier in TIERS),
-            interval(means[arm]["hard"], "optimal"),
-            ", ".join(f"{one:.2f}" for one in hard),
-        )
+def difference(first, second):
+    """An exact sign test, paired by maze. It takes the seeds as given."""
+    gaps = first.mean(0) - second.mean(0)
+    wins, unequal = int((gaps > 0).sum()), int((gaps != 0).sum())
+    p = scipy.stats.binomtest(wins, unequal).pvalue if unequal else 1
+    return f"{gaps.mean():+z.2f}, p = {p:.1g}"
 
 
-def twins_table(asked, greedy):
-    means, seeds = cells(greedy, "probe"), cells(greedy, "probe", grouped=False)
-    depths = list(means["traces"])
-    head("Twins", "Training", *(f"Depth {depth}" for depth in depths), "Horizon, by seed")
-    for arm, title in arms.ROWS.items():
-        horizons = (horizon(seeds[f"{arm}-{seed}"][depths[0]]) for seed in asked.seeds)
-        shares = (interval(means[arm][depth], "both_right") for depth in depths)
-        row(title, *shares, ", ".join(horizons))
+def last(runs, stage, key):
+    return np.mean([run[stage]["history"][-1][key] for run in runs])
 
 
-def contrasts_table(results, metric):
-    head(f"Differences in {metric}", "Difference", *TIERS)
-    found = results.differences(metric).set_index(["first", "second", "tier"]).to_dict("index")
-    for first, second in CONTRASTS:
-        texts = []
-        for tier in TIERS:
-            sign = 1 if (first, second, tier) in found else -1
-            one = found[*(first, second)[::sign], tier]
-            low, high = sorted(sign * one[f"difference_{end}"] for end in ("low", "high"))
-            mean = sign * one["difference"]
-            texts.append(f"{mean:+z.2f} [{low:+z.2f}, {high:+z.2f}], p = {one['p']:.2g}")
-        row(f"{arms.ROWS[first]} \N{MINUS SIGN} {arms.ROWS[second]}", *texts)
-
-
-def sampling_table(sampled):
-    head("pass@1 / pass@16", "Training", *TIERS, "Optimal on easy", "Turns on easy")
-    means = cells(sampled)
-    for arm, title in arms.ROWS.items():
-        found, easy = (means[arm][tier] for tier in TIERS), means[arm]["easy"]
-        rates = (f"{one['pass@1']:.2f} / {one['pass@16']:.2f}" for one in found)
-        row(title, *rates, f"{easy['optimal']:.2f}", f"{easy['turns']:.0f}")
-
-
-def traces_table(greedy):
-    kinds = [(valid, right) for valid in (True, False) for right in (True, False)]
-    titles = (
-        f"{'Valid' if valid else 'Wrong'} trace, {'shortest' if right else 'other'} route"
-        for valid, right in kinds
+def main_tables(runs):
+    seeds = ", ".join(str(run["seed"]) for run in runs)
+    head(f"Seeds {seeds}", "Measure", "Base", "After RL", "Difference")
+    for test, title in (MAIN | OTHERS).items():
+        before, after = (solved(runs, stage, test) for stage in ("base", "rl"))
+        row(title, share(before), share(after), difference(after, before))
+    row(
+        "CPU minutes", *(f"{last(runs, one, 'cpu_seconds') / 60:.1f}" for one in ("base", "rl")), ""
     )
-    head("Traces on the three tiers", "Training", *titles)
-    for arm, title in arms.ROWS.items():
-        found = [
-            (llm_adapter.trace_fault(one.maze, reply(one)) is None, one.metrics["optimal"] == 1)
-            for tier in TIERS
-            for one in greedy.trajectories(arm, tier)
-        ]
-        row(title, *(f"{found.count(kind):,}" for kind in kinds))
+
+    head("Is the trace used?", "The route follows", "Success on hard", "Difference")
+    row("The model's own trace", share(own := solved(runs, "rl", "hard")), "")
+    for test, title in ABLATIONS.items():
+        row(title, share(found := solved(runs, "rl", test)), difference(found, own))
+
+    head("Habits", "The walk", "Base", "After RL")
+    for habit, title in HABITS.items():
+        values = ([run[one]["habits"].get(habit, np.nan) for run in runs] for one in ("base", "rl"))
+        row(title, *(f"{np.mean(one):.{0 if np.mean(one) > 2 else 2}f}" for one in values))
 
 
-def reply(trajectory):
-    return next(one["content"] for one in trajectory.transcript if one["role"] == "assistant")
+def controls_table(by_arm):
+    columns = "Arm", "Seeds", "CPU minutes", "Steps", *MAIN.values(), "Begins at the goal"
+    head("Controls", *columns)
+    short = {run["seed"]: run for run in by_arm["short"]}
+    for arm in list(ARMS)[1:]:
+        runs = [run for run in by_arm[arm] if run["seed"] in short]
+        if not runs:
+            continue
+        cells = []
+        for test in MAIN:
+            found, usual = (
+                solved(one, "rl", test) for one in (runs, [short[run["seed"]] for run in runs])
+            )
+            cells.append(share(found) + f" ({difference(found, usual)})" * (arm != "short"))
+        begins = np.mean([run["rl"]["habits"].get("begins_at_goal", 0) for run in runs])
+        spent = f"{last(runs, 'rl', 'cpu_seconds') / 60:.1f}", round(last(runs, "rl", "steps"))
+        row(ARMS[arm][0], len(runs), *spent, *cells, f"{begins:.2f}")
 
 
-def other_mazes_table(greedy, generators):
-    names = PLAYS["generators"][1]["generator"]
-    head("Success on other mazes", "Training", "5x5", *(f"Hard, `{name}`" for name in names))
-    means, others = cells(greedy), generators.rows(grouped=True)
-    others = {(one["agent"], one["generator"]): one for one in others}
-    for arm, title in arms.ROWS.items():
-        found = [means[arm]["5x5"], *(others[arm, name] for name in names)]
-        row(title, *(interval(one, "reached_goal") for one in found))
+def draw(runs, path):
+    """Greedy play on `val` during RL, with a line for each seed."""
+    panels = {"reached_goal": MAIN["hard"], "twins": "Goal twins", **HABITS}
+    del panels["legal_steps"]
+    figure = Figure(figsize=(11, 4.8), layout="constrained")
+    for axes, (name, title) in zip(figure.subplots(2, 4).flat, panels.items(), strict=True):
+        for run in runs:
+            history = run["rl"]["history"]
+            points = [
+                one["val"]["hard"] | {"twins": np.mean([*one["twins"].values()])} for one in history
+            ]
+            minutes = [one["cpu_seconds"] / 60 for one in history]
+            values = [one.get(name, np.nan) for one in points]
+            axes.plot(minutes, values, marker=".", label=f"seed {run['seed']}")
+        axes.set_ylim((0, None) if name.endswith("_steps") else (-0.03, 1.03))
+        axes.set_title(title, fontsize=10)
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(alpha=0.25)
+    figure.axes[0].legend(frameon=False, loc="lower right")
+    figure.supxlabel("CPU minutes of RL", fontsize=10)
+    figure.savefig(path, dpi=90)
 
 
 def main(asked):
-    context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(asked.jobs, context) as pool:
-        last_stages = arms.STAGES.keys() - {earlier for _, earlier in arms.STAGES.values()}
-        chains = [(stage, seed) for seed in asked.seeds for stage in sorted(last_stages)]
-        for job in [pool.submit(arms.train, asked.out, *chain) for chain in chains]:
-            job.result()
-        for job in [pool.submit(play, asked, kind) for kind in PLAYS]:
-            job.result()
-    print_tables(asked)
-
-
-def print_tables(asked):
-    sampled, greedy, generators = (
-        gridnav.Results.load(asked.out / asked.split / kind) for kind in PLAYS
-    )
-    main_table(asked, greedy)
-    twins_table(asked, greedy)
-    contrasts_table(greedy, "reached_goal")
-    sampling_table(sampled)
-    contrasts_table(sampled, "pass@16")
-    traces_table(greedy)
-    other_mazes_table(greedy, generators)
+    for arm in asked.arms if asked.out else ():
+        for seed in asked.seeds or SEEDS[: None if arm == "full" else 1]:
+            if not (path := asked.results / f"{arm}-{seed}.json").exists():
+                found = run_arm(asked.out, arm, seed, split=asked.split)
+                path.parent.mkdir(parents=True, exist_ok=True)
+                gridnav.write_atomically(path, json.dumps(found) + "\n")
+    runs = [json.loads(path.read_text()) for path in sorted(asked.results.glob("*.json"))]
+    if other := {run["split"] for run in runs} - {asked.split}:
+        raise SystemExit(f"{asked.results} has results of the split {other.pop()}")
+    by_arm = {arm: [run for run in runs if run["arm"] == arm] for arm in ARMS}
+    if by_arm["full"]:
+        main_tables(by_arm["full"])
+        draw(by_arm["full"], asked.figure)
+    if by_arm["short"]:
+        controls_table(by_arm)
+    print("\nNot run:", ", ".join(arm for arm in ARMS if not by_arm[arm]) or "none")
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("out", type=Path)
-    parser.add_argument("--split", default="test")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
-    parser.add_argument("--jobs", type=int, default=2, help="processes, each on one core")
-    main(parser.parse_args())
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("out", type=Path, nargs="?", metavar="DIR")
+    parser.add_argument("--arms", nargs="+", choices=ARMS, default=list(ARMS))
+    parser.add_argument("--seeds", type=int, nargs="+")
+    parser.add_argument("--split", choices=["test", "val"], default="test")
+    parser.add_argument("--results", type=Path, default=HERE / "results" / "maze-lm")
+    parser.add_argument("--figure", type=Path, default=HERE.parent / "docs/images/maze-lm-rl.png")
+    given = parser.parse_args()
+    if given.split != "test" and given.results == parser.get_default("results"):
+        parser.error("the published results are of test; give --results and --figure for val")
+    main(given)

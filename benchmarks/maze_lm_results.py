@@ -9,7 +9,6 @@ import sys
 from pathlib import Path
 
 from markdown_tables import head, horizon, interval, row
-from maze_lm_experiment import reply
 from processes import measure
 
 import gridnav
@@ -27,7 +26,9 @@ def traces(results, generator):
     if generator in ("rooms", "scatter"):  # their mazes are no grids of cells
         return "", ""
     played = list(results.trajectories())
-    wrong = [one for one in played if llm_adapter.trace_fault(one.maze, reply(one))]
+    wrong = [
+        one for one in played if llm_adapter.trace_fault(one.maze, one.transcript[-1]["content"])
+    ]
     return len(wrong), sum(one.metrics["optimal"] == 1 for one in wrong)
 
 
