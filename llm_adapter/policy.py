@@ -39,6 +39,7 @@ class LanguagePolicy(gridnav.Policy):
         )
         self.text_form = self._parts.form(self.text_style)
         self.batch_size, self.concurrency = backend.batch_size, backend.concurrency
+        self._waits_for_batches = backend._waits_for_batches
         self.lacks_price = options.input_price is None
 
     __setstate__ = legacy.restore_policy

@@ -138,6 +138,7 @@ class Policy(ABC):
     """Whether its tokens have no known price. If so, it cannot play under a cap on cost."""
     needs_gpu = False
     """Whether a cluster should give it a GPU. It is read after `load`."""
+    _waits_for_batches = False  # then all its runs are played at once, so that they share batches
     _made_by: "Origin | None" = None
 
     def check(self, setting: Setting) -> None:

@@ -187,7 +187,10 @@ def _said(decision: Decision) -> str:
 
 
 def _words(message: Message) -> str:
-    parts = [message.get(key) for key in ("reasoning_content", "reasoning", "content", "refusal")]
+    parts = [
+        message.get(key)
+        for key in ("reasoning_content", "reasoning", "thinking", "content", "refusal")
+    ]
     for call in message.get("tool_calls") or ():
         match call:
             case {"function": {"name": name, "arguments": arguments}}:

@@ -51,7 +51,7 @@ def compare(**given: Any) -> None:
       Search and rules: astar, bfs, dfs, lookahead,depth=N, larger-side, greedy,
                         wall-follower, random
       Trained by RL:    ppo-sparse, ppo-conv, dqn-conv, ppo, dqn, ppo-explorer, rllib:PATH
-      Language models:  llm-tuned, hf:MODEL, openai:MODEL,base_url=URL
+      Language models:  llm-tuned, hf:MODEL, openai:MODEL,base_url=URL, inspect:PROVIDER/MODEL
       For teams:        cooperative, pibt, ppo-team
       Your own:         py:module:factory
 

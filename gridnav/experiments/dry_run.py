@@ -89,7 +89,7 @@ class DryRun:
         alike = [one for one in pilots if settings(one.header.task) == settings(run.header.task)]
         if len(usages := _usages(alike, seat)) > 1:
             ends: list[dict[str, Any]] = [{}, {}]
-            for name in ("input_tokens", "output_tokens", "cached_tokens"):
+            for name in ("input_tokens", "output_tokens", "cached_tokens", "cache_write_tokens"):
                 values = [getattr(usage, name) or 0 for usage in usages]
                 error = statistics.stdev(values) * math.sqrt(count + count**2 / len(values))
                 margin, expected = (

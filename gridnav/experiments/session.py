@@ -1,7 +1,10 @@
 """Plays an experiment's plan: the output folder, the caps, the climbs, the bar and the report."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+import functools
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from gridnav.agents.identity import same_players
@@ -27,6 +30,8 @@ from gridnav.storage.readers import reader_of
 from gridnav.storage.run import Role, Run, first_episodes
 
 _Step = tuple[Task, PlannedRun]
+_Advance = Callable[[object], None]
+_RUNS_AT_ONCE = 32
 
 
 def budget_of(settings: Settings) -> Budget:
@@ -188,25 +193,34 @@ class Session(contextlib.ExitStack):
             return [self._estimate(agent, *step, certain) for step in steps]
         self._begun.add(agent.name)
         self._save()
+        plays = [functools.partial(self._evaluate, agent, *step) for step in steps]
         with self._progress.bar(agent, what, sum(one.role.episodes for _, one in steps)) as advance:
-            for task, planned in steps:
-                self._runs[id(planned)] = evaluate(
-                    agent.policies,
-                    task,
-                    out=self._out and self._out / planned.folder,
-                    episodes=planned.role.episodes,
-                    name=agent.name,
-                    seat_names=agent.seat_names,
-                    group=agent.group,
-                    command=self._command,
-                    labels={"named": agent.is_named, **agent.labels},
-                    concurrency=self._plan.options.get("concurrency"),
-                    budget=self._budget,
-                    executor=self._executor,
-                    on_episode=advance,
-                    allow_edits=self._allow_edits,
-                )
+            # Each run paces itself as if it had the whole of a cap.
+            is_free = not (self._budget.has_cap or self._executor)
+            if is_free and all(policy._waits_for_batches for policy in agent.policies):
+                _side_by_side(plays, advance)
+            else:
+                for play in plays:
+                    play(advance)
         return [self._runs[id(planned)] for _, planned in steps]
+
+    def _evaluate(self, agent: Agent, task: Task, planned: PlannedRun, advance: _Advance) -> None:
+        self._runs[id(planned)] = evaluate(
+            agent.policies,
+            task,
+            out=self._out and self._out / planned.folder,
+            episodes=planned.role.episodes,
+            name=agent.name,
+            seat_names=agent.seat_names,
+            group=agent.group,
+            command=self._command,
+            labels={"named": agent.is_named, **agent.labels},
+            concurrency=self._plan.options.get("concurrency"),
+            budget=self._budget,
+            executor=self._executor,
+            on_episode=advance,
+            allow_edits=self._allow_edits,
+        )
 
     def _check(self, out: Path, agent: Agent, task: Task, planned: PlannedRun) -> None:
         """Find the agent's folder, and raise if its run there has other settings."""
@@ -317,6 +331,22 @@ class Session(contextlib.ExitStack):
                 f"It includes an earlier experiment that is unfinished. Run that command again, or "
                 f"delete its plan from {out / 'plans'}, and the folders of its unfinished runs."
             )
+
+
+def _side_by_side(plays: Sequence[Callable[[_Advance], None]], advance: _Advance) -> None:
+    """Play runs at once. After an error or Ctrl-C, each stops when its next episode ends."""
+    stopped, pool = threading.Event(), ThreadPoolExecutor(_RUNS_AT_ONCE)
+
+    def on_episode(record: object) -> None:
+        if stopped.is_set():
+            raise ServiceError("the run has stopped")
+        advance(record)
+
+    try:
+        list(pool.map(lambda play: play(on_episode), plays))
+    finally:
+        stopped.set()
+        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def _playable(agent: Agent, climb: Climb, place: int) -> list[Task]:

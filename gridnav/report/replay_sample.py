@@ -21,6 +21,7 @@ _FEWEST_BYTES_A_TURN = 14
 
 _Item = TypeVar("_Item")
 _Play = tuple[str, Run, Record]  # with the agent's row
+_REASONING = ("reasoning", "reasoning_content", "thinking")
 
 
 def sample_replays(findings: Findings) -> list[dict[str, Any]]:
@@ -114,7 +115,7 @@ def _parts(message: Message) -> Iterator[tuple[str, str]]:
     if not isinstance(message, dict):
         message = {"content": message}
     content, calls = message.get("content"), message.get("tool_calls")
-    if reasoning := message.get("reasoning") or message.get("reasoning_content"):
+    for reasoning in [message[key] for key in _REASONING if message.get(key)][:1]:
         yield "reasoning", _clip(reasoning)
     if isinstance(content, list):
         content = "\n".join(

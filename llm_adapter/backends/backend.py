@@ -90,6 +90,7 @@ class Backend(ABC):
     """How many threads may call `complete` at once."""
     needs_gpu = False
     """Whether a cluster should give it a GPU. It is read after `load`."""
+    _waits_for_batches = False
     _describes_itself = False  # whether a user's `describe` covers the objects that it holds
 
     def load(self) -> None:  # noqa: B027

@@ -32,7 +32,7 @@ class InspectBackend(Backend):
         options.check_provider(model)
         self._model, self._options = model, options
         self._key()
-        self.concurrency = options.lanes()
+        self.concurrency, self._waits_for_batches = options.lanes(), options.batch
         self._lock = threading.Lock()
         self._session: InspectSession | None = None
         retries = 0 if options.batch else options.max_retries

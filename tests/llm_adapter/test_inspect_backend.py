@@ -1,8 +1,10 @@
 """`inspect:`, with the providers' real SDKs, against servers on loopback."""
 
+import asyncio
 import importlib.util
 import json
 import pickle
+import signal
 import threading
 
 import pytest
@@ -193,10 +195,33 @@ class TestBatches:
         )
         monkeypatch.setattr(inspect_session, "_BATCH_SECONDS", 1.5)
         with NativeServer(perfect_player) as server:
-            run = gridnav.evaluate(server.spec(provider, batch="true", **PRICES), self.TWINS)
+            spec = server.spec(provider, batch="true", **PRICES)
+            rows = gridnav.probe([spec], depths=[3, 7], pairs=3, split="val", quiet=True).rows()
         assert (list(map(len, server.batches)), len(server.requests)) == ([12], 12)
-        assert run.summary()["score"] == 1
-        assert run.summary()["cost"] == pytest.approx(COST / 2)
+        assert [row["both_right"] for row in rows] == [1, 1]
+        assert [row["cost"] for row in rows] == pytest.approx([COST / 2] * 2)
+
+    def test_ctrl_c_sends_no_further_batch(self, monkeypatch):
+        everyone = threading.Barrier(8, lambda: signal.pthread_kill(main, signal.SIGINT), 60)
+        main, before = threading.get_ident(), set(threading.enumerate())
+
+        async def waiting(session, request):
+            asked.append(request)
+            await asyncio.sleep(600)
+
+        asked, ask = [], inspect_session.InspectSession.ask
+        monkeypatch.setattr(inspect_session.InspectSession, "_ask", waiting)
+        monkeypatch.setattr(
+            inspect_session.InspectSession, "ask", lambda *given: (everyone.wait(), ask(*given))[1]
+        )
+        spec = f"inspect:openai/m,{NOWHERE},api_key_env=none,batch=true,concurrency=4"
+        with pytest.raises(KeyboardInterrupt):
+            gridnav.probe([spec], depths=[3, 7], pairs=6, split="val", quiet=True)
+        for thread in set(threading.enumerate()) - before:
+            if not thread.daemon:
+                thread.join(30)
+                assert not thread.is_alive()
+        assert len(asked) <= 8
 
     def test_a_failed_request_loses_no_other_reply(self, tmp_path):
         left = [error(500)]
