@@ -52,10 +52,12 @@ def animation(report: Path, out: Path, address: str = "") -> None:
     frames = []
     with open_page() as page:
         page.goto(report.as_uri() + address)
+        page.add_style_tag(content=".messages { height: 300px !important }")  # one size for all
         first, last = (int(page.get_attribute("#scrub", end)) for end in ("min", "max"))
         # The steps below 0 are those of a trace, which is written before the first move.
         for step in np.unique(np.linspace(first, last, MOST_FRAMES).round().astype(int)):
             page.locator("#scrub").fill(str(step))
+            page.locator("#scrub").blur()
             frames.append(
                 Image.open(io.BytesIO(page.locator("#viewer").screenshot())).convert("RGB")
             )

@@ -67,7 +67,7 @@ class Behaviour:
             self._count_dead_ends(walk, ground)
 
     def _count_choices(self, walk: Walk, ground: "_Ground") -> None:
-        visited, came_from = set(), None
+        visited, came_from = set[Position](), None
         for here, action, after in zip(
             walk.positions, walk.actions, walk.positions[1:], strict=False
         ):
@@ -75,8 +75,8 @@ class Behaviour:
             ways = ground[here]
             if (chosen := ways.get(action)) is None:
                 continue
-            if new := [there for there in ways.values() if there not in visited]:
-                self.memory.add(chosen in new, len(new) / len(ways))
+            if new := len(ways) - len(visited.intersection(ways.values())):
+                self.memory.add(chosen not in visited, new / len(ways))
             if chosen != came_from and len(ways) - (came_from is not None) > 1:
                 onward = [there for there in ways.values() if there != came_from]
                 gaps = {there: manhattan(there, walk.goal) for there in onward}

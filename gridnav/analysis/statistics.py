@@ -4,6 +4,7 @@ The intervals import nothing of SciPy's, which takes longer to load than a table
 The tests hold them against SciPy's own, in the cases that it covers.
 """
 
+import functools
 import math
 from collections.abc import Sequence
 from statistics import NormalDist
@@ -75,6 +76,12 @@ def bootstrap(units: Units, bounds: Bounds) -> Estimate:
     added at each bound, as in Jeffreys' interval for a share. Without those, five failures out of
     five would give an interval of no width.
     """
+    return _bootstrap(tuple(units.totals.tolist()), tuple(units.sizes.tolist()), bounds)
+
+
+@functools.lru_cache(maxsize=64)  # many cells of a table have the same values, such as all zeros
+def _bootstrap(totals: tuple[float, ...], sizes: tuple[int, ...], bounds: Bounds) -> Estimate:
+    units = Units(np.array(totals), np.array(sizes))
     means = drawn_means(units, bounds, np.random.default_rng(0))
     low, high = np.quantile(means, [ALPHA / 2, 1 - ALPHA / 2])
     return within(units.mean, low, high, bounds)

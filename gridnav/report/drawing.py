@@ -19,7 +19,7 @@ from matplotlib.transforms import Bbox, ScaledTranslation
 from gridnav.analysis.statistics import Estimate
 from gridnav.errors import GridnavError
 from gridnav.files import write_atomically
-from gridnav.report.findings import colour, evenly
+from gridnav.report.findings import colour, varied
 from gridnav.report.formatting import line
 from gridnav.report.short_names import clipped
 
@@ -125,15 +125,16 @@ class Looks(dict[str, Look]):
     each has the same one in every plot.
     """
 
-    def __init__(self, names: Mapping[str, str], has: Iterable[str]) -> None:
-        has, order = set(has), list(names)
+    def __init__(self, names: Mapping[str, str], has: Mapping[str, Points]) -> None:
+        order = list(names)
         shown = [one for one in order if one in has]
         if len(shown) > 2 * len(_MARKERS):
-            shown = evenly(shown, _LINES_OF_MANY)
+            means = {one: tuple(round(y.mean, 2) for _, y in has[one]) for one in shown}
+            shown = varied(means, _LINES_OF_MANY)
         if len(order) > 2 * len(_MARKERS):
             order = shown
         super().__init__({one: Look(names[one], order.index(one)) for one in shown})
-        thinned = f"{len(shown)} of {len(has)} are drawn, at even steps from the first to the last"
+        thinned = f"{len(shown)} of {len(has)} are drawn, chosen for their different results"
         self.note = thinned * (len(shown) < len(has))
 
 
@@ -167,7 +168,7 @@ def lines(
         mark(axes, own, look, transform=shifted)
         axes.update_datalim([(x, y) for x, estimate in named[name] for y in estimate])
     texts = {x: ticks[x] if ticks else f"{x:g}" for x in xs}
-    shown = _spaced(axes, xs, 0.01 + 0.02 * max(map(len, texts.values())))
+    shown = _spaced(axes, xs, 0.015 + 0.025 * max(map(len, texts.values())))
     axes.set_xticks(shown, [texts[x] for x in shown])
     axes.margins(x=0.06)
     if len(xs) == 1:
@@ -215,7 +216,7 @@ def mark(axes: Axes, points: Points, look: Look, **style: Any) -> None:
     xs = [x for x, _ in points]
     means, lows, highs = zip(*(estimate for _, estimate in points), strict=True)
     axes.vlines(xs, lows, highs, color=look.paint, linewidth=1.2, alpha=0.45, **style)
-    axes.plot(xs, means, zorder=3, **look.marker(), **style)
+    axes.plot(xs, means, zorder=3, clip_on=False, **look.marker(), **style)
     for x, estimate in points:
         if isinstance(estimate, Over | Under):
             text, points_up = (

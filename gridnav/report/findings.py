@@ -2,7 +2,7 @@
 
 import colorsys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
@@ -77,6 +77,16 @@ def evenly(items: Sequence[_Item], count: int) -> list[_Item]:
     """At most `count` of the items, at even steps from the first to the last."""
     places = np.linspace(0, len(items) - 1, min(count, len(items))).round().astype(int)
     return [items[place] for place in places]
+
+
+def varied(results: Mapping[_Item, Hashable], count: int) -> list[_Item]:
+    """At most `count` of the items, in order. One with an earlier one's result is chosen last."""
+    firsts: dict[Hashable, _Item] = {}
+    for item, result in results.items():
+        firsts.setdefault(result, item)
+    kept = evenly(list(firsts.values()), count)
+    kept += evenly([item for item in results if item not in kept], count - len(kept))
+    return [item for item in results if item in kept]
 
 
 def colour(rank: int) -> str:

@@ -45,18 +45,17 @@ def half_depth_plots(findings: Findings) -> Iterator[Plot]:
 
 def _by_spending(findings: Findings, curves: Sequence[Curve]) -> Iterator[tuple[str, Axes, Looks]]:
     for metric in _SPENDING:
-        spent = {}
+        spent: dict[str, Points] = {}
         for curve in curves:
             half = _on_the_axis(curve).mean
             cell = curve.cells[min(curve.cells, key=lambda depth: abs(math.log(depth / half)))]
             if cell.has(metric) and (mean := float(cell.values(metric).mean())) > 0:
-                spent[curve] = mean
+                spent[curve.agent] = [(mean, _on_the_axis(curve))]
         if spent:
-            axes, looks = drawing.new_axes(), Looks(findings.names, (one.agent for one in spent))
-            spent = {curve: mean for curve, mean in spent.items() if curve.agent in looks}
-            for curve, mean in spent.items():
-                drawing.mark(axes, [(mean, _on_the_axis(curve))], looks[curve.agent])
-            drawing.scale_for_spending(axes, list(spent.values()))
+            axes, looks = drawing.new_axes(), Looks(findings.names, spent)
+            for agent, look in looks.items():
+                drawing.mark(axes, spent[agent], look)
+            drawing.scale_for_spending(axes, [spent[agent][0][0] for agent in looks])
             axes.set_xlabel(
                 f"{metric.replace('_', ' ')} for a maze, at the depth nearest the half depth"
             )

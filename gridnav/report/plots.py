@@ -155,11 +155,12 @@ def _by_spending(findings: Findings, metric: str) -> Iterator[Plot]:
         if not tiers:
             continue
         tier = max(tiers, key=findings.tiers.index)
-        looks = Looks(findings.names, (cell.agent for cell in tiers[tier]))
+        points = {cell.agent: [(mean, cell.estimate(metric))] for cell, mean in tiers[tier].items()}
+        looks = Looks(findings.names, points)
         spent = {cell: mean for cell, mean in tiers[tier].items() if cell.agent in looks}
         axes, title = drawing.new_axes(), metric_title(next(iter(spent)), metric)
-        for cell, mean in spent.items():
-            drawing.mark(axes, [(mean, cell.estimate(metric))], looks[cell.agent])
+        for agent, look in looks.items():
+            drawing.mark(axes, points[agent], look)
         lows, highs = zip(*(cell.bounds(metric) for cell in spent), strict=True)
         margin = 0.04 * (max(highs) - min(lows) or 1)
         axes.set_yticks(np.linspace(min(lows), max(highs), 6))

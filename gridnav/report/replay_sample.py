@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from gridnav.agents.policy import Message
 from gridnav.report import formatting
-from gridnav.report.findings import MOST_AGENTS_IN_PAIRS, Findings, evenly
+from gridnav.report.findings import MOST_AGENTS_IN_PAIRS, Findings, varied
 from gridnav.storage.metrics import episode_metrics
 from gridnav.storage.readers import reader_of
 from gridnav.storage.records import Record
@@ -52,7 +52,7 @@ def _in_turns(queues: Iterable[Iterable[_Item]]) -> Iterator[_Item]:
 def _choose(findings: Findings, tier: str) -> Iterator[tuple[str, list[_Play]]]:
     cells = findings.leaderboard.column(tier)
     if len(cells) > MOST_AGENTS_IN_PAIRS:
-        cells = evenly(cells, AGENTS_OF_MANY)
+        cells = varied({cell: cell.values("score").sum() for cell in cells}, AGENTS_OF_MANY)
     failed: dict[tuple[str, str], list[Record]] = {}
     for cell in cells:
         for record, labels in zip(cell.records, cell.behaviour.labels, strict=True):

@@ -86,10 +86,11 @@ def test_a_ladder_opens_at_the_size_at_which_its_agents_differ_most():
 
 def test_a_plot_of_one_size_has_a_whole_legend_its_own_markers_and_no_pile(tmp_path):
     names = {f"{n}": f"agent {n} " + "W" * 50 * (n == 3) for n in range(16)}
-    looks = drawing.Looks(names, names)
+    points = {name: [(6, Estimate(1, 0.9, 1))] for name in names}
+    looks = drawing.Looks(names, points)
     assert len({(one.marker()["marker"], one.marker().get("mfc")) for one in looks.values()}) == 16
     with drawing.style():
-        axes = drawing.lines({name: [(6, Estimate(1, 0.9, 1))] for name in names}, looks)
+        axes = drawing.lines(points, looks)
         xs = sorted({one.get_transform().transform((6, 1))[0] for one in axes.lines})
         plot = drawing.finish(axes, "name", "title", looks)
     assert len(xs) == 16
@@ -101,11 +102,13 @@ def test_a_plot_of_one_size_has_a_whole_legend_its_own_markers_and_no_pile(tmp_p
 
 
 def test_of_many_agents_a_plot_draws_a_few_and_says_so():
-    task = MazeTask("easy", episodes=1)
-    runs = [evaluate("bfs", task, name=f"agent {number:02}") for number in range(28)]
+    task, agents = MazeTask("hard", episodes=10), ["bfs"] * 25 + ["dfs", "greedy", "greedy"]
+    runs = [evaluate(one, task, name=f"agent {at:02}") for at, one in enumerate(agents)]
     svg = gridnav.Results(runs).plots("optimal")["optimal-by-size"].svg
     texts = [text.strip() for text in ElementTree.fromstring(svg).itertext()]
-    assert [text for text in texts if "agent" in text] == [f"agent {n:02}" for n in range(0, 28, 3)]
+    drawn = {text for text in texts if "agent" in text}
+    assert len(drawn) == 10
+    assert drawn > {"agent 00", "agent 25", "agent 26"}
     assert any(text.startswith("10 of 28 are drawn") for text in texts)
 
 

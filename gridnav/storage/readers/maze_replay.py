@@ -1,5 +1,6 @@
 """Stored decisions, played again through the engine to learn where each agent went."""
 
+import functools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -45,12 +46,17 @@ class Walk:
 
 def recorded_maze(description: Mapping[str, Any]) -> Maze:
     """The maze that a record describes."""
-    rows = description["walls"]
+    starts, goals = (tuple(map(tuple, description[end])) for end in ("starts", "goals"))
+    return _maze(tuple(description["walls"]), starts, goals)
+
+
+@functools.lru_cache(maxsize=1024)  # every agent of a comparison plays the same mazes
+def _maze(rows: tuple[str, ...], starts: tuple[Position, ...], goals: tuple[Position, ...]) -> Maze:
     tiles = np.frombuffer("".join(rows).encode(), np.uint8)
     if not rows or len(tiles) != len(rows) * len(rows[0]):
         raise GridnavError("a stored maze is damaged: its rows differ in length")
     walls = tiles.reshape(len(rows), -1) == ord("#")
-    return Maze(walls, description["starts"], description["goals"])
+    return Maze(walls, starts, goals)
 
 
 def replay(
