@@ -64,7 +64,7 @@ def play(picture, letters, **options):
     return gridnav.evaluate(Script(letters), gridnav.MazeTask(mazes=[drawn(picture)], **options))
 
 
-def without_plots(runs, out):
+def report_without_plots(runs, out):
     """Write the runs' report, but for its plots, which take seconds."""
     with mock.patch("gridnav.report.write.plots", return_value=[]):
         return gridnav.Results(runs).write_report(out)

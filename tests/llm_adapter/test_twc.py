@@ -16,6 +16,7 @@ from click.testing import CliRunner
 import gridnav
 import llm_adapter
 from gridnav.cli import main
+from gridnav.storage.readers import reader_of
 from llm_adapter.twc import TwcTask
 from scripted_server import ScriptedServer, error
 
@@ -101,6 +102,8 @@ def test_an_unusable_reply_costs_the_turn():
     )
     assert run.records[0].seats[0].kinds == ["unusable"] * 3
     assert run.records[0].episode["seed"] == 20_000
+    (replayed,) = reader_of(run.header).replay_seats(run.records[0], str)
+    assert [bool(answer) for answer in replayed["observations"]] == [True, False, False, False]
 
 
 def test_a_jvm_that_dies_is_an_outage_and_the_next_episode_gets_another():

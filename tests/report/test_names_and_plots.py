@@ -22,11 +22,6 @@ from scripted_runs import Outage
 AT = ",base_url=http://localhost:8000/v1"
 
 
-@pytest.fixture
-def no_plots(monkeypatch):
-    monkeypatch.setattr("gridnav.report.write.plots", lambda findings: [])
-
-
 @pytest.mark.parametrize(
     "expected",
     [
@@ -60,7 +55,7 @@ def test_a_short_name_keeps_the_part_that_differs(expected):
     assert short_names(expected) == expected
 
 
-def test_a_paper_gets_short_names_and_data_the_whole_ones(tmp_path, no_plots):
+def test_a_paper_gets_short_names_and_data_the_whole_ones(tmp_path, without_plots):
     names = [f"openai:meta-llama/Llama-3.1-{size}B-Instruct{AT}" for size in (8, 70)]
     agents = [
         {"spec": one, "name": name} for one, name in zip(("bfs", Outage(1)), names, strict=True)
@@ -138,7 +133,7 @@ def test_a_prompt_that_outgrows_the_context_is_not_called_giving_up():
     assert behaviour([run]).labels == [("out of context",)]
 
 
-def test_the_page_shows_the_config_and_the_options_and_stores_no_secret(tmp_path, no_plots):
+def test_the_page_shows_the_config_and_the_options_and_stores_no_secret(tmp_path, without_plots):
     config = tmp_path / "study.toml"
     config.write_text("""
         # The old key was SECRET1

@@ -4,7 +4,7 @@ import pytest
 
 import gridnav
 from gridnav import MazeTask, Usage, evaluate
-from scripted_runs import Lamp, Outage, Script, drawn, play, without_plots
+from scripted_runs import Lamp, Outage, Script, drawn, play, report_without_plots
 
 MARKUP = "</script><script>alert(1)</script><img src=x onerror=alert(2)><!-- {{ 7*7 }}"
 MAZE = drawn("S.... ##.#. ##.#. ####. ##G..")
@@ -140,7 +140,7 @@ def test_nothing_spills_out_of_the_page(visit, report, width):
 def test_a_team_and_a_text_game(visit, tmp_path):
     task = MazeTask("hard", episodes=1, num_agents=2, moves="cell", collisions="none")
     runs = [evaluate(["bfs", Script("S", chatter)], task), evaluate(Script("?U", chatter), Lamp())]
-    page = visit(without_plots(runs, tmp_path))
+    page = visit(report_without_plots(runs, tmp_path))
     page.select_option("#tier-filter", label="hard")
     page.fill("#scrub", "100")
     maze = task.mazes[0]
@@ -189,7 +189,7 @@ def test_the_page_opens_with_who_searches_and_shows_a_failed_pair(visit, tmp_pat
 def test_an_incomplete_result_shows_no_mean_and_is_not_tested(visit, tmp_path):
     task = MazeTask("hard", episodes=6)
     runs = [evaluate(agent, task) for agent in (Outage(3), "bfs", "dfs")]
-    page = visit(without_plots(runs, tmp_path))
+    page = visit(report_without_plots(runs, tmp_path))
     assert page.locator(".results:visible b").all_inner_texts()[2:] == ["incomplete"]
     assert page.locator(".matrix tbody .agent").all_inner_texts() == ["bfs", "dfs"]
     assert "Episodes are missing for Outage" in page.inner_text("#finding")
@@ -224,7 +224,7 @@ def test_the_shade_is_what_the_agents_pictures_left_unseen(visit, tmp_path, move
     task = MazeTask("hard", episodes=1, view="local", view_radius=radius, moves=moves)
     results = gridnav.Results([evaluate("dfs", task)])
     pictures = [text.splitlines()[:13] for text in next(results.trajectories()).texts[:6]]
-    page = visit(without_plots(results.runs, tmp_path))
+    page = visit(report_without_plots(results.runs, tmp_path))
     page.fill("#scrub", "5")
     shown = page.evaluate("""() => {
         const grid = new Grid(data.games[0].maze), known = document.querySelector("clipPath path");
@@ -239,7 +239,7 @@ def test_the_shade_is_what_the_agents_pictures_left_unseen(visit, tmp_path, move
 def test_a_team_mate_out_of_sight_is_faded(visit, tmp_path):
     maze = gridnav.Maze([[False] * 9], [(0, 0), (0, 4)], [(0, 7), (0, 8)])
     task = MazeTask(mazes=[maze], view="local", view_radius=1, max_turns=4)
-    page = visit(without_plots([evaluate([Script("R"), Script("S")], task)], tmp_path))
+    page = visit(report_without_plots([evaluate([Script("R"), Script("S")], task)], tmp_path))
     assert page.locator(".unseen").count() == 0
     page.get_by_label("Seat").select_option("0")
     assert page.locator(".walker.unseen").count() == 1
@@ -250,7 +250,7 @@ def test_a_team_mate_out_of_sight_is_faded(visit, tmp_path):
 @pytest.mark.parametrize("width", [360, 1280])
 def test_the_maze_stays_in_view_beside_long_transcripts(visit, tmp_path, width):
     task = MazeTask("hard", episodes=1, num_agents=5, max_turns=3)
-    page = visit(without_plots([evaluate(Script("S", chatter), task)], tmp_path))
+    page = visit(report_without_plots([evaluate(Script("S", chatter), task)], tmp_path))
     page.set_viewport_size({"width": width, "height": 700})
     page.locator(".chat").nth(3).scroll_into_view_if_needed()
     board = page.locator(".board").bounding_box()
@@ -260,14 +260,16 @@ def test_the_maze_stays_in_view_beside_long_transcripts(visit, tmp_path, width):
 def test_large_mazes_share_a_row_and_a_maze_without_walls_has_an_edge(visit, tmp_path):
     task = MazeTask(32, episodes=1, max_turns=5)
     page = visit(
-        without_plots([evaluate(a, task) for a in ("bfs", "dfs", "greedy", "astar")], tmp_path)
+        report_without_plots(
+            [evaluate(a, task) for a in ("bfs", "dfs", "greedy", "astar")], tmp_path
+        )
     )
     assert len({board.bounding_box()["y"] for board in page.locator(".board").all()}) == 1
     assert page.locator(".board .edge").count() == 4
 
 
 def test_labels_are_true_of_the_episode(visit, tmp_path):
-    page = visit(without_plots([play("S.G", "!L", max_turns=3)], tmp_path))
+    page = visit(report_without_plots([play("S.G", "!L", max_turns=3)], tmp_path))
     assert page.inner_text("#heat-key").split() == [
         "visits:",
         "1",
@@ -288,7 +290,7 @@ def test_settings_say_whose_they_are_and_long_specs_stay_apart(visit, tmp_path):
         evaluate("dfs", MazeTask("easy", episodes=2, view=view), name=name)
         for name, view in zip(specs, ("full", "local"), strict=True)
     ]
-    page = visit(without_plots(runs, tmp_path))
+    page = visit(report_without_plots(runs, tmp_path))
     names = ["a-model-7b history=0", "a-model-7b history=5"]
     assert page.locator(".results:visible .agent").all_inner_texts() == names
     assert page.locator(".settings h4").all_inner_texts()[:2] == [

@@ -6,7 +6,7 @@ import pytest
 
 import llm_adapter
 from gridnav import MazeTask, evaluate
-from scripted_runs import Lamp, Script, _LampEpisode, drawn, without_plots
+from scripted_runs import Lamp, Script, _LampEpisode, drawn, report_without_plots
 
 MAZE = drawn("####### #S....# #####.# #G....# #######")
 ROUTE = (
@@ -63,7 +63,7 @@ def report(tmp_path_factory):
         evaluate("bfs", team),
         evaluate(talker("U?U", "reply"), SilentLamp(), name="player"),
     ]
-    return without_plots(runs, tmp_path_factory.mktemp("report"))
+    return report_without_plots(runs, tmp_path_factory.mktemp("report"))
 
 
 @pytest.fixture
