@@ -20,6 +20,7 @@ AGENTS = [
     {"spec": "llm-tuned", "episodes": 20},  # a language model is slow on a CPU
 ]
 ONLY_ON_TWINS = [
+    *("maze-lm-base", "maze-lm-rl"),
     "larger-side",
     *(f"lookahead,depth=20,heuristic=false,search_from={end}" for end in ("start", "goal")),
 ]
