@@ -145,8 +145,11 @@ def half_text(curve: Curve) -> str:
     """The half depth or half size with its interval, or on which side of the curve it lies."""
     if curve.half is None:
         return "incomplete"
-    ends = {0: f"under {min(curve.cells)}", math.inf: f"over {max(curve.cells)}"}
-    middle, low, high = (ends.get(value, f"{value:.1f}") for value in curve.half)
+    first, last = min(curve.cells), max(curve.cells)
+    middle, low, high = (
+        {0: f"<{first}", math.inf: f">{last}"}.get(value, f"{value:.1f}") for value in curve.half
+    )
+    middle = middle.replace("<", "under ").replace(">", "over ")
     return middle if low == high else f"{middle} [{low}, {high}]"
 
 

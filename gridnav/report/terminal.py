@@ -1,5 +1,6 @@
 """Tables for the terminal."""
 
+import math
 import textwrap
 from collections.abc import Sequence
 
@@ -24,8 +25,12 @@ def print_tables(leaderboard: Leaderboard, console: Console, *, brief: bool = Fa
     means = f"Means with 95% intervals{'; a wall layout counts as one sample' * has_layouts}."
     for text in [_THE_REST] if brief else [means, *formatting.explanations(leaderboard.curves)]:
         _wrap(text, "dim", console)
+    # Where an agent had failed already, the size that it can't play changes no figure of the brief.
+    fallen = (one for one in leaderboard.curves if one.half and one.half.high < math.inf)
+    needless = {line(f"{one.agent} {one.stop}") for one in fallen if brief}
     for note in all_caveats(leaderboard):
-        _wrap(note, "yellow", console)
+        if note not in needless:
+            _wrap(note, "yellow", console)
 
 
 def _wrap(text: str, style: str, console: Console) -> None:
