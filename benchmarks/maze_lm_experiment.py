@@ -1,7 +1,7 @@
 """Does RL teach a language model to search? The tables and the figure of docs/maze-lm-results.md.
 
     python benchmarks/maze_lm_experiment.py DIR                       # all that has no result yet
-    python benchmarks/maze_lm_experiment.py DIR --arms grpo --seeds 201
+    python benchmarks/maze_lm_experiment.py DIR --arms grpo --seeds 301
     python benchmarks/maze_lm_experiment.py                           # only print and draw
 
 Each arm and seed leaves one small file in --results, and is not run again while that file exists.
@@ -21,7 +21,7 @@ from maze_lm_arms import ARMS, DEPTHS, run_arm
 import gridnav
 
 HERE = Path(__file__).parent
-SEEDS = 201, 202, 203  # none was used to develop the recipe; the controls have only the first
+SEEDS = 301, 302, 303  # none was used to develop the recipe; the controls have only the first
 MAIN = {"hard": "Success on hard", **{f"twins-{one}": f"Goal twins, depth {one}" for one in DEPTHS}}
 OTHERS = {
     "optimal": "Shortest route on hard",

@@ -75,6 +75,7 @@ class _Stage(gridnav.Options):
 
     steps: int = Field(ge=1)
     cpu_minutes: float | None = Field(default=None, gt=0)
+    decay: float = Field(default=0.4, gt=0, le=1)
     seed: int = Field(default=0, ge=0, lt=2**32)
     mazes: tuple[Mazes, ...] = Field(min_length=1)
     curriculum: Curriculum | None = None

@@ -9,7 +9,6 @@ import torch
 from llm_adapter.maze_lm.model import Model
 
 _WARM_UP = 20  # steps
-_DECAY = 0.4  # the last share of the run, in which the learning rate falls to 0
 _MOMENTUM = 0.9
 _NEWTON_SCHULZ = [(3.4445, -4.775, 2.0315)] * 5  # the coefficients of each iteration
 
@@ -46,7 +45,10 @@ def _orthogonalised(matrices: torch.Tensor) -> torch.Tensor:
 class Optimiser:
     """Follows the gradients that the model holds, at a rate that rises, stays and falls."""
 
-    def __init__(self, model: Model, learning_rate: float, adamw_factor: float) -> None:
+    def __init__(
+        self, model: Model, learning_rate: float, adamw_factor: float, decay: float
+    ) -> None:
+        self._decay = decay  # the last share of the run, in which the rate falls to 0
         self._model, self._rates = model, (learning_rate, adamw_factor * learning_rate)
         matrices = [one for one in model.llama.model.layers.parameters() if one.ndim == 2]
         taken = set(map(id, matrices))
@@ -60,6 +62,6 @@ class Optimiser:
         """Make update number `step`, counted from 1, with the share `left` of the run to go."""
         torch.nn.utils.clip_grad_norm_(self._model.parameters(), 1.0)
         for part, rate in zip(self.parts, self._rates, strict=True):
-            part.param_groups[0]["lr"] = rate * min(1, step / _WARM_UP, left / _DECAY)
+            part.param_groups[0]["lr"] = rate * min(1, step / _WARM_UP, left / self._decay)
             part.step()
             part.zero_grad()

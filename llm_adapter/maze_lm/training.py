@@ -49,7 +49,7 @@ def train(
     if not resume:  # a fault in the user's own functions then leaves no run behind
         learn(1, 1)
         model.zero_grad()
-    optimiser = Optimiser(model, config.learning_rate, config.adamw_factor)
+    optimiser = Optimiser(model, config.learning_rate, config.adamw_factor, config.decay)
     stateful: list[Any] = [model, *optimiser.parts]
     given = AGENT_OPTIONS | {"max_tokens": max_tokens}
     options: Any = STRATEGIES["plan"].settle(LocalAgentOptions.parse(given))

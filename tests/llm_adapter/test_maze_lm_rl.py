@@ -220,7 +220,7 @@ def test_thinning_keeps_the_mean_gradient():
 def test_our_muon_is_torchs():
     torch.manual_seed(0)
     ours = Model.new(Network(layers=1, width=16, heads=2, mlp=32), with_walks=False)
-    muon = Optimiser(ours, 0.01, 1).parts[0]
+    muon = Optimiser(ours, 0.01, 1, 0.4).parts[0]
     mine = muon.param_groups[0]["params"]
     copies = [one.detach().clone() for one in mine]
     theirs = torch.optim.Muon(copies, 0.01, 0, 0.9, adjust_lr_fn="match_rms_adamw")
