@@ -55,3 +55,9 @@ def pytest_runtest_makereport():
 def without_plots(monkeypatch):
     """Reports get no plots, which take most of their time."""
     monkeypatch.setattr("gridnav.report.write.plots", lambda findings: [])
+
+
+@pytest.fixture(autouse=True)
+def _own_modules_apart(monkeypatch):
+    """An edit to one test's module would otherwise make gridnav forget those of all tests."""
+    monkeypatch.setattr("gridnav.user_code._IMPORTED", {})

@@ -30,6 +30,7 @@ class LatchConfig(gridnav.Options):
     gated: bool = True
     symmetric: bool = True
     diagonals: bool = False
+    shared: bool = False  # whether the policy and the value are read from one recurrence
 
 
 class OwnNetworkConfig(gridnav.Options):

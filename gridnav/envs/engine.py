@@ -32,15 +32,18 @@ RULES = _record(
     float64=tuple(Reward.model_fields),
     # max_turns is 0 for each maze's default. time_limit can only shorten an episode.
     int64=("stride", "view_radius", "max_turns", "time_limit"),
-    bool=("local", "blocking"),
+    # With in_place, `paint` always gets the same array, and mends only what a turn has changed.
+    bool=("local", "blocking", "in_place"),
 )
 GAME = _record(
-    uint64=("key",), int64=("draws", "height", "width", "max_turns", "turn"), bool=("over",)
+    uint64=("key",),
+    int64=("draws", "restarts", "height", "width", "max_turns", "turn"),
+    bool=("over",),
 )
 SEAT = _record(
     float64=("reward", *SCORES),
     int32=(
-        *("position", "target", "start", "goal"),
+        *("position", "target", "start", "goal", "painted"),
         *("optimal_steps", "turns", "wall_hits", "collisions"),
     ),
     bool=("active", "terminated", "truncated", "hit_wall", "collided"),
@@ -82,12 +85,17 @@ def load(state: State, index: int, tiles: Array, ends: Array, max_turns: int) ->
         seat.start = ends[number, 0, 0] // stride * width + ends[number, 0, 1] // stride
         seat.goal = ends[number, 1, 0] // stride * width + ends[number, 1, 1] // stride
         fill_distances(walls, width, seat.goal, state.distance[index, number], queue)
-        seat.position = seat.start
-        seat.optimal_steps = state.distance[index, number, seat.start]
-        seat.turns = seat.wall_hits = seat.collisions = seat.reward = 0
-        seat.terminated = seat.truncated = seat.hit_wall = seat.collided = False
-        seat.active = True
-        _score(seat, width)
+        begin(seat, state.distance[index, number], width)
+
+
+@kernel
+def begin(seat: np.record, distance: Array, width: int) -> None:
+    """Put an agent on its start."""
+    seat.position, seat.optimal_steps = seat.start, distance[seat.start]
+    seat.turns = seat.wall_hits = seat.collisions = seat.reward = 0
+    seat.terminated = seat.truncated = seat.hit_wall = seat.collided = False
+    seat.active = True
+    _score(seat, width)
 
 
 @kernel
@@ -174,14 +182,17 @@ def paint(
     for index in range(first, last):
         for number in range(masks.shape[1]):
             seat, own_rank = seats[index, first_seat + number], first_seat + number + 1
-            for byte in range(size):
-                out[index, number, byte] = scenery[index, byte]
-            if rules.local:
-                _hide(observations[index, number], state.games[index], seat, rules.view_radius)
-            here = seat.position * channels
+            if rules.in_place and seat.turns and not rules.local:
+                out[index, number, seat.painted * channels + AGENT] = 0
+            else:
+                for byte in range(size):
+                    out[index, number, byte] = scenery[index, byte]
+                if rules.local:
+                    _hide(observations[index, number], state.games[index], seat, rules.view_radius)
+                out[index, number, seat.goal * channels + GOAL] = 1
+                out[index, number, seat.start * channels + START] = 1
+            seat.painted, here = seat.position, seat.position * channels
             out[index, number, here + AGENT] = 1
-            out[index, number, seat.goal * channels + GOAL] = 1
-            out[index, number, seat.start * channels + START] = 1
             for action in range(masks.shape[2]):
                 masks[index, number, action] = action >= STAY or scenery[index, here + action] == 0
             if channels == SOLO_CHANNELS:
@@ -233,14 +244,14 @@ def step(
 ) -> None:
     """Play a turn and paint. Games that were over get a new maze instead."""
     state = State(*arrays)
-    begin = first
+    waiting = first
     for index in range(first, last):
         game = state.games[index]
         if game.over:
-            advance(state, actions, begin, index)
+            advance(state, actions, waiting, index)
             choice, tiles, ends = generate(blueprints, game.key, game.draws, varied)
             game.draws += 1
             load(state, index, tiles, ends, blueprints[choice].max_turns)
-            begin = index + 1
-    advance(state, actions, begin, last)
+            waiting = index + 1
+    advance(state, actions, waiting, last)
     paint(state, observations, masks, first, last, int(np.int64(0)))

@@ -35,6 +35,11 @@ class MazeVectorEnv(Curriculum, VectorEnv[Array, Array, Array]):
     Args:
         num_envs: How many envs.
         threads: How many threads share the envs, up to the number of cores. It changes no result.
+        copy: With False, every step returns the same read-only array of observations, and updates
+            only what has changed in it. Copy the observations that you want to keep.
+        envs_per_maze: Above 1, each group of this many envs plays one maze and goal, from random
+            starts. An episode that ends begins again in that maze, as does one that `reset_mask`
+            chooses. Only a `reset` without a mask brings new mazes.
         max_episode_steps: Truncates episodes as Gymnasium's `TimeLimit` does.
         render_mode: `ansi`, `rgb_array`, `human` or None.
         **options: The options that `EnvKeywords` explains.
@@ -60,13 +65,18 @@ class MazeVectorEnv(Curriculum, VectorEnv[Array, Array, Array]):
         num_envs: int = 1,
         *,
         threads: int = 1,
+        copy: bool = True,
+        envs_per_maze: int = 1,
         max_episode_steps: int | None = None,
         render_mode: str | None = None,
         **options: Unpack[EnvKeywords],
     ) -> None:
-        for name, count in (("num_envs", num_envs), ("threads", threads)):
+        counts = {"num_envs": num_envs, "threads": threads, "envs_per_maze": envs_per_maze}
+        for name, count in counts.items():
             if not isinstance(count, Integral) or not 1 <= count <= MAX_ENVS:
                 raise GridnavError(f"{name} is 1 to {MAX_ENVS:,}, not {count!r:.80}")
+        if threads > 1 and envs_per_maze > 1:
+            raise GridnavError("envs that share mazes run on one thread; leave out threads")
         limit = self._time_limit = None if max_episode_steps == -1 else max_episode_steps
         if limit is not None and not (isinstance(limit, Integral) and limit >= 1):
             raise GridnavError(f"max_episode_steps is 1 or more, or -1 for none, not {limit!r:.80}")
@@ -74,6 +84,9 @@ class MazeVectorEnv(Curriculum, VectorEnv[Array, Array, Array]):
         self.render_mode = check_render_mode(render_mode)
         self._world = EnvWorld(options, games=num_envs)
         self._world.state.rules["time_limit"] = min(limit or MAX_TURNS, MAX_TURNS)
+        if not copy:
+            self._world.paint_in_place()
+        self._copy, self._group = copy, envs_per_maze
         self._seeding = Seeding()
         self.setting = self._world.setting
         self.single_observation_space = self._world.new_space()
@@ -124,10 +137,21 @@ class MazeVectorEnv(Curriculum, VectorEnv[Array, Array, Array]):
             raise GridnavError(
                 f"seeds and reset_mask need one entry for each of {self.num_envs} envs"
             )
-        for game in np.flatnonzero(chosen).tolist():
+        dealt: Sequence[int] = np.flatnonzero(chosen).tolist()
+        if self._group > 1:
+            masked = "reset_mask" in (options or {})
+            if masked and not (self._started and first is seed is None and len(options or {}) == 1):
+                raise GridnavError(
+                    "with envs_per_maze, reset_mask restarts envs in the mazes of an earlier "
+                    "reset(), and takes no seed and no maze"
+                )
+            dealt = () if masked else range(0, self.num_envs, self._group)
+        for game in dealt:
             if (own_seed := seeds[game]) is not None:
                 self._world.seed(game, own_seed)
             self._world.reset(game, options)
+        if self._group > 1:
+            vector_kernels.restart(self._world.arrays, np.asarray(chosen, bool), self._group)
         self._started = bool(self._world.state.games["height"].all())
         return self._show(*self._observe())
 
@@ -151,8 +175,8 @@ class MazeVectorEnv(Curriculum, VectorEnv[Array, Array, Array]):
         if not self._started:
             raise gymnasium.error.ResetNeeded("call reset() on every env before step()")
         self._take(np.asarray(actions))
-        step = self._step_compiled if len(self._world.blueprints) else self._step_and_reset
-        observations, masks, results = step()
+        deals = len(self._world.blueprints) and self._group == 1
+        observations, masks, results = self._step_compiled() if deals else self._step_and_reset()
         observations, info = self._show(observations, masks, results)
         numbers, flags, _ = results
         if self._time_limit:  # TimeLimit truncates on the last step even if it reached the goal
@@ -173,10 +197,13 @@ class MazeVectorEnv(Curriculum, VectorEnv[Array, Array, Array]):
         )
 
     def _step_and_reset(self) -> _Shown:
-        ended = np.flatnonzero(~self._world.active).tolist()
-        self._world.step()
-        for game in ended:
-            self._world.reset(game)
+        ended = ~self._world.active[:, 0]
+        self._world.advance()
+        if self._group > 1:
+            vector_kernels.restart(self._world.arrays, ended, self._group)
+        else:
+            for game in np.flatnonzero(ended).tolist():
+                self._world.reset(game)
         return self._observe()
 
     def _step_compiled(self) -> _Shown:
@@ -207,8 +234,9 @@ class MazeVectorEnv(Curriculum, VectorEnv[Array, Array, Array]):
     ) -> tuple[Array, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
-        everyone = self._everyone.copy()
-        return observations[:, 0], {
+        everyone, shown = self._everyone.copy(), observations[:, 0]
+        shown.flags.writeable = self._copy
+        return shown, {
             "action_mask": masks[:, 0],
             "_action_mask": everyone,
             "optimal_steps": results[2],
@@ -217,4 +245,7 @@ class MazeVectorEnv(Curriculum, VectorEnv[Array, Array, Array]):
 
     def render(self) -> Any:
         """Return a tuple with each env's picture, in the form that `render_mode` says."""
-        return tuple(self._world.render(self.render_mode, game) for game in range(self.num_envs))
+        return tuple(
+            self._world.render(self.render_mode, game, group=self._group)
+            for game in range(self.num_envs)
+        )

@@ -6,6 +6,7 @@ import numpy as np
 from gridnav.envs import engine
 from gridnav.envs.scores import SCORES
 from gridnav.maze.kernel import Array, kernel, threaded_kernel
+from gridnav.maze.rng import below, open_draw
 
 # For each game: the reward and then SCORES; terminated and truncated; the optimal steps.
 Results = tuple[Array, Array, Array]
@@ -39,6 +40,26 @@ def report(seats: Array, results: Results, first: int, last: int) -> None:
             numbers[row, index] = value
         flags[0, index], flags[1, index] = seat.terminated, seat.truncated
         optimal_steps[index] = seat.optimal_steps
+
+
+@kernel
+def restart(arrays: engine.Arrays, chosen: Array, group: int) -> None:
+    """Begin an episode in each chosen game: its group's first game's maze, from a random start."""
+    _, games, seats, scenery, distance = arrays
+    walls = scenery.reshape(len(games), -1)
+    for index in np.flatnonzero(chosen):
+        first = index - index % group
+        game, dealt, seat = games[index], games[first], seats[index, 0]
+        game.height, game.width, game.max_turns = dealt.height, dealt.width, dealt.max_turns
+        game.turn, game.over, seat.goal = 0, False, seats[first, 0].goal
+        for byte in range(walls.shape[1]):
+            walls[index, byte] = walls[first, byte]
+        for position in range(distance.shape[2]):
+            distance[index, 0, position] = distance[first, 0, position]
+        starts = np.flatnonzero(distance[index, 0] > 0)
+        dealt.restarts += 1  # counted below 0, apart from the draws of mazes
+        seat.start = starts[below(open_draw(dealt.key, -1 - dealt.restarts), len(starts))]
+        engine.begin(seat, distance[index, 0], scenery.shape[2])
 
 
 @threaded_kernel

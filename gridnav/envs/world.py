@@ -39,7 +39,7 @@ class World:
     """`games` mazes in play, each with the options' number of agents.
 
     With `team`, observations have the team channels and masks have STAY. Observations are
-    (games, agents, height, width, channels) and masks (games, agents, actions), always new arrays.
+    (games, agents, height, width, channels) and masks (games, agents, actions).
     """
 
     def __init__(
@@ -57,11 +57,12 @@ class World:
         self.num_actions = engine.LEAVE + 1 if options.extra_actions else 5 if team else 4
         self._masks_shape = (games, agents, self.num_actions)
         self._loaded: dict[int, Maze] = {}
+        self._canvas: Array | None = None
         rules = (
             *vars(options.reward).values(),
             *(TILES_A_MOVE[options.moves], options.view_radius, options.max_turns or 0),
             MAX_TURNS,
-            *(options.view == "local", options.collisions == "block"),
+            *(options.view == "local", options.collisions == "block", False),
         )
         self.state = engine.State(
             rules=np.array([rules], engine.RULES),
@@ -104,9 +105,16 @@ class World:
                 self.state.games["over"][game] = True
                 maze.route(agent=agent)  # raises, naming the start and the goal
 
+    def paint_in_place(self) -> None:
+        """Keep one array for all observations. Only for games of one agent."""
+        self._canvas, self.state.rules["in_place"] = self.blank()[0], True
+
     def blank(self) -> tuple[Array, Array]:
-        """New arrays for observations and masks."""
-        return np.empty(self._observations_shape, self.dtype), np.empty(self._masks_shape, np.int8)
+        """Arrays to paint observations and masks in."""
+        masks = np.empty(self._masks_shape, np.int8)
+        if self._canvas is not None:
+            return self._canvas, masks
+        return np.empty(self._observations_shape, self.dtype), masks
 
     def observe(self) -> tuple[Array, Array]:
         """Every agent's observation and action mask."""
@@ -181,7 +189,7 @@ class EnvWorld(World):
     def seed(self, game: int, seed: int) -> None:
         """Restart one game's stream."""
         self.state.games["key"][game] = stream_key(seed)
-        self.state.games["draws"][game] = 0
+        self.state.games["draws"][game] = self.state.games["restarts"][game] = 0
 
     def reset(self, game: int, options: dict[str, Any] | None = None) -> None:
         """Begin an episode on `options["maze"]`, or else on the stream's next maze."""
@@ -233,11 +241,18 @@ class EnvWorld(World):
             if len(seats) == 1 or not seat["terminated"]
         }
 
-    def render(self, mode: str | None, game: int = 0) -> Any:
-        """One game's frame. All images have the size that the largest maze needs."""
+    def render(self, mode: str | None, game: int = 0, *, group: int = 1) -> Any:
+        """One game's frame. All images have the size that the largest maze needs.
+
+        Each `group` games share the maze of the first of them.
+        """
+        maze = self.maze(game - game % group)
+        if group > 1:
+            start = divmod(int(self.state.seats[game, 0]["start"]), self.shape[1])
+            maze = Maze(maze.walls, (to_tile(start, self.options.moves),), maze.goals)
         height, width = self.shape
         tiles = (2 * height + 1, 2 * width + 1) if self.options.moves == "cell" else self.shape
-        return render(mode, self.maze(game), self.agent_tiles(game), tiles)
+        return render(mode, maze, self.agent_tiles(game), tiles)
 
 
 class Curriculum:

@@ -9,7 +9,7 @@ from gridnav_baselines.networks import build_network
 from gridnav_baselines.networks.maps import TileMap
 from gridnav_baselines.networks.paths import move_totals
 from gridnav_baselines.networks.traffic import OWN, PAIR, Traffic
-from gridnav_baselines.shared_mazes import SharedMazes
+from gridnav_baselines.read_vector import ReadVector
 
 STEPS = [(-1, 0), (1, 0), (0, -1), (0, 1)]
 
@@ -115,7 +115,7 @@ def test_traffic_shows_a_head_on_meeting_and_the_way_out_of_it():
 
 
 def test_shared_mazes_differ_in_their_starts_alone():
-    envs = SharedMazes(8, 4, {"maze_sizes": "hard", "max_turns": 2})
+    envs = ReadVector("latch", 8, 4, {"maze_sizes": "hard", "max_turns": 2})
     first, _ = envs.reset(seed=0)
     for _ in range(3):  # the third step is the autoreset
         again, rewards, terminated, truncated, _ = envs.step(np.zeros(8, int))
@@ -128,5 +128,5 @@ def test_shared_mazes_differ_in_their_starts_alone():
     ]
     assert len({one.tobytes() for one in [*first, *again]}) > 12
     assert (envs.reset(seed=0)[0][..., scenery] != first[..., scenery]).any()
-    twin = SharedMazes(8, 4, {"maze_sizes": "hard", "max_turns": 2})
+    twin = ReadVector("latch", 8, 4, {"maze_sizes": "hard", "max_turns": 2})
     np.testing.assert_array_equal(twin.reset(seed=0)[0], first)

@@ -137,3 +137,74 @@ def test_all_frames_of_an_env_have_one_size(moves):
             env.reset(seed=seed)
             frames.append(env.render())
     assert {frame.shape for frame in [*frames, *envs.render()]} == {(13 * 24, 11 * 24, 3)}
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"maze_sizes": "2x3,3,4", "placement": "random"},
+        {"maze_sizes": "2x3,3", "moves": "cell"},
+        {"maze_sizes": "2x3,4", "view": "local", "view_radius": 1},
+        {"mazes": gridnav.suite(5, maze_sizes="2,2x3", split="all")},
+        {"maze_sizes": "3", "envs_per_maze": 2},
+    ],
+)
+def test_observations_that_are_not_copied_are_the_same(options):
+    fresh, kept = (make(7, copy=one, max_turns=9, **options) for one in (True, False))
+    for expected, found in zip(play(fresh, 60), play(kept, 60), strict=True):
+        np.testing.assert_equal(found, expected)
+    some = {"reset_mask": np.arange(7) % 3 == 0}
+    np.testing.assert_equal(kept.reset(options=some), fresh.reset(options=some))
+    assert np.shares_memory(kept.step(np.zeros(7, int))[0], found[0])
+    with pytest.raises(ValueError, match="read-only"):
+        found[0][0] = 0
+    kept, fresh = copy.deepcopy((kept, fresh))
+    fresh.step(np.zeros(7, int))
+    np.testing.assert_equal(kept.step(np.ones(7, int)), fresh.step(np.ones(7, int)))
+
+
+SCENERY = [*range(4), gridnav.Channel.GOAL]
+
+
+@pytest.mark.parametrize("moves", ["tile", "cell"])
+def test_envs_that_share_a_maze_play_it_from_every_start(moves):
+    envs = make(7, envs_per_maze=4, maze_sizes="easy", moves=moves, max_turns=1)
+    steps = list(play(envs, 200))
+    first = steps[0][0]
+    assert [len({one[..., SCENERY].tobytes() for one in part}) for part in (first[:4], first)] == [
+        *(1, 2)
+    ]
+    starts = np.zeros(first.shape[1:3], bool)
+    for observations, *_, info in steps[::2]:  # every other step is an autoreset
+        np.testing.assert_array_equal(observations[..., SCENERY], first[..., SCENERY])
+        starts |= observations[:4, ..., gridnav.Channel.AGENT].any(0)
+        if moves == "tile":
+            start, goal = (
+                tuple(np.argwhere(observations[6, ..., channel])[0])
+                for channel in (gridnav.Channel.START, gridnav.Channel.GOAL)
+            )
+            maze = gridnav.Maze(observations[6, ..., :4].all(2), [start], [goal])
+            assert info["optimal_steps"][6] == len(maze.route())
+    floor = ~first[0, ..., :4].all(2)
+    np.testing.assert_array_equal(starts, floor & ~first[0, ..., gridnav.Channel.GOAL].astype(bool))
+    np.testing.assert_equal(list(play(envs, 200)), steps)
+
+
+def test_only_a_whole_reset_gives_envs_that_share_new_mazes():
+    envs = make(4, envs_per_maze=2, maze_sizes="hard", render_mode="ansi")
+    some = {"reset_mask": np.array([True, False, False, True])}
+    with pytest.raises(GridnavError, match="mazes of an earlier reset"):
+        envs.reset(options=some)
+    first, _ = envs.reset(seed=0)
+    again, _ = envs.reset(options=some)
+    assert [(one == other).all() for one, other in zip(first, again, strict=True)] == [0, 1, 1, 0]
+    np.testing.assert_array_equal(again[..., SCENERY], first[..., SCENERY])
+    for picture, seen in zip(envs.render(), again, strict=True):
+        tiles = np.array([list(row) for row in picture.split("\n")])
+        np.testing.assert_array_equal(tiles == "#", seen[..., :4].all(2))
+        assert "S" not in picture
+    assert (envs.reset()[0][..., SCENERY] != first[..., SCENERY]).any()
+    with pytest.raises(GridnavError, match="takes no seed"):
+        envs.reset(seed=1, options=some)
+    with pytest.raises(GridnavError, match="one thread"):
+        make(envs_per_maze=2, threads=2)

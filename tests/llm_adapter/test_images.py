@@ -129,7 +129,8 @@ def test_a_dry_run_counts_an_image_and_not_its_bytes():
     spec = "openai:m,base_url=http://127.0.0.1:9/v1,history=0,image=true"
     (row,) = json_rows("probe", "--agent", spec, "--depth", 3, "--pairs", 1, "--dry-run")
     characters = len(text_of(row["first_request"]["messages"]))
-    assert row["input_tokens_high"] / 2 == pytest.approx(1600 + characters / 2, abs=20)
+    # At worst, each of the two mazes takes a second try.
+    assert row["input_tokens_high"] / 4 == pytest.approx(1600 + characters / 2, abs=20)
     assert row["input_tokens_low"] / 2 == pytest.approx(64 + characters / 5, abs=20)
 
 

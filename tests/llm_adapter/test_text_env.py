@@ -188,11 +188,11 @@ class Dice(llm_adapter.Strategy):
 
 
 def test_twins_with_a_strategy_of_ones_own():
-    task, calls = gridnav.TwinsTask("hard", depth=3, pairs=4, split="val"), []
+    task, calls = gridnav.TwinsTask("hard", depth=3, pairs=20, split="val"), []
     backend = Recorded(lambda *call: erratic("basic", *call))
     run = gridnav.evaluate(llm_adapter.from_backend(backend, strategy=Dice), task)
     env = TextEnv(task, strategy=Dice)
-    infos = [play(env, backend.answer, calls, episode=number) for number in range(8)]
+    infos = [play(env, backend.answer, calls, episode=number) for number in range(40)]
     assert (infos, calls) == (of_run(run, infos[0]), backend.calls)
     assert {info["score"] for info in infos} == {0, 1}
 

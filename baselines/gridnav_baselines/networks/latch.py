@@ -157,12 +157,12 @@ def _gather(state: Tensor, rows: Tensor) -> Tensor:
 
 
 class LatchNetwork(Network):
-    """One recurrence for the policy, and another of the same shape for the value."""
+    """One recurrence for the policy and the value or, if it is not shared, one for each."""
 
     def __init__(self, config: LatchConfig, shape: tuple[int, int]) -> None:
         super().__init__(config, shape)
-        self.actor = LatchField(config, DIRECTIONS)
-        self.critic = LatchField(config, SCALAR)
+        self.actor = LatchField(config, joined(DIRECTIONS, SCALAR) if config.shared else DIRECTIONS)
+        self.critic = None if config.shared else LatchField(config, SCALAR)
 
     @classmethod
     def reader(cls, setting: gridnav.Setting, shape: tuple[int, int]) -> Reader | None:
@@ -173,7 +173,8 @@ class LatchNetwork(Network):
         self.actor.playing, self.actor.asked = True, iterations
 
     def logits(self, inputs: Tensor) -> Tensor:
-        return self.actor.at_agents(inputs)
+        return self.actor.at_agents(inputs)[:, :4]
 
     def forward(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
-        return self.logits(inputs), self.critic.at_agents(inputs)[:, 0]
+        outputs = self.actor.at_agents(inputs)
+        return outputs[:, :4], (self.critic.at_agents(inputs) if self.critic else outputs)[:, -1]
