@@ -10,15 +10,28 @@ from pydantic import AfterValidator, Field
 
 import gridnav
 from llm_adapter import user_code
+from llm_adapter.replies.choices import compiled
+from llm_adapter.replies.routes import expand, parse_route
 
 Outcome = Mapping[str, float]
 
 
+def planned_moves(reply: str) -> list[str]:
+    """Every move of a reply's route, also those after the episode's end."""
+    names = tuple(gridnav.MOVES)
+    steps = parse_route(reply, names)
+    return [move for step in steps for move in expand(step, compiled(names)) or [step]]
+
+
 def is_direct(scores: Outcome, moves: Sequence[str | None]) -> float:
-    """1 if the moves reached the goal with no wall hit, no lost turn and no tile visited twice."""
-    offsets = [gridnav.MOVES.get(move or "", (0, 0)) for move in moves[: int(scores["turns"])]]
+    """1 if the moves end at the goal, with no wall hit, no lost turn and no tile visited twice.
+
+    A route that goes on past the goal fails. Otherwise any long route through the maze would often
+    succeed, and a model would have little reason to find out where the goal is.
+    """
+    offsets = [gridnav.MOVES.get(move or "", (0, 0)) for move in moves]
     tiles = set(map(tuple, np.cumsum([(0, 0), *offsets], axis=0).tolist()))
-    is_clean = len(tiles) > scores["turns"] and not scores["invalid_move_rate"]
+    is_clean = len(tiles) - 1 == len(moves) == scores["turns"] and not scores["invalid_move_rate"]
     return float(scores["reached_goal"] and is_clean)
 
 

@@ -9,7 +9,7 @@ import gridnav
 from llm_adapter.backends.backend import Backend, Reply, Request
 from llm_adapter.finetune.config import TuningConfig
 from llm_adapter.finetune.demonstrations import Demonstration, demonstrations, make_env
-from llm_adapter.finetune.rewards import is_direct, reward_function
+from llm_adapter.finetune.rewards import is_direct, planned_moves, reward_function
 from llm_adapter.options import AgentOptions
 from llm_adapter.policy import LanguagePolicy
 from llm_adapter.replies.actions import read_action
@@ -51,7 +51,10 @@ class Episodes:
         for maze, calls, scores, record in zip(
             mazes, policy.calls.values(), run.metrics, run.records, strict=True
         ):
-            outcome = {**scores, "direct": is_direct(scores, record.seats[0].choices)}
+            moves: Sequence[str | None] = record.seats[0].choices
+            if self._options.strategy == "plan":
+                moves = [move for _, reply in calls for move in planned_moves(reply.text)]
+            outcome = {**scores, "direct": is_direct(scores, moves)}
             text = "\n".join(reply.text for _, reply in calls)
             rollouts.append(
                 Rollout(calls, self._reward(maze, text, outcome, self._config.token_price))

@@ -159,6 +159,7 @@ class RlConfig(_Stage):
     token_price: float = Field(default=0, ge=0, lt=0.5)
     early_token_price: float = Field(default=0, ge=0, le=0.5)
     advantage: AdvantageName = "maxrl"
+    kl: float = Field(default=0, ge=0)
 
     def start(self) -> Path:
         """The checkpoint of `model`."""

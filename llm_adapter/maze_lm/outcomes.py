@@ -4,13 +4,9 @@ import functools
 
 import gridnav
 from llm_adapter.backends.backend import Reply
-from llm_adapter.finetune.rewards import is_direct
-from llm_adapter.replies.choices import compiled
+from llm_adapter.finetune.rewards import is_direct, planned_moves
 from llm_adapter.replies.reasoning import answer_text
-from llm_adapter.replies.routes import expand, parse_route
 from llm_adapter.scoring import score
-
-_MOVES = tuple(gridnav.MOVES)
 
 
 def outcome(maze: gridnav.Maze, reply: str, *, finished: bool) -> dict[str, float]:
@@ -21,8 +17,4 @@ def outcome(maze: gridnav.Maze, reply: str, *, finished: bool) -> dict[str, floa
 @functools.lru_cache(maxsize=64)  # the samples of one maze often have the same route
 def _played(maze: gridnav.Maze, answer: str, finished: bool) -> dict[str, float]:
     scores = score(maze, Reply(text=answer, ending="finished" if finished else "cut_off"))
-    if scores["optimal"] or not scores["reached_goal"]:
-        return scores | {"direct": scores["optimal"]}
-    steps = parse_route(answer, _MOVES)
-    moves = [move for step in steps for move in expand(step, compiled(_MOVES)) or [step]]
-    return scores | {"direct": is_direct(scores, moves)}
+    return scores | {"direct": scores["reached_goal"] and is_direct(scores, planned_moves(answer))}

@@ -17,9 +17,12 @@ _CHUNK = 24  # replies in one backward pass, whose tensors then fit in the proce
 
 
 def reinforce(
-    config: RlConfig, model: Model, max_tokens: int, step: int, left: float
+    config: RlConfig, model: Model, base: Model, max_tokens: int, step: int, left: float
 ) -> dict[str, float]:
-    """Leave one step's gradient in the model, with the share `left` of the run to go."""
+    """Leave one step's gradient in the model, with the share `left` of the run to go.
+
+    `base` is the model as it was before RL.
+    """
     reward, advantage = reward_function(config.reward), advantage_function(config.advantage)
     price = config.token_price + config.early_token_price * left
     draws = random.Random(f"rl {config.seed} {step}")
@@ -42,17 +45,25 @@ def reinforce(
 
     for first in range(0, len(chosen), _CHUNK):
         numbers, weights = zip(*chosen[first : first + _CHUNK], strict=True)
-        loss = _loss(model, [chats[number] for number in numbers], torch.tensor(weights))
+        chunk = [chats[number] for number in numbers]
+        loss = _loss(model, base, chunk, torch.tensor(weights), config.kl * left)
         (loss / len(chats)).backward()
     means = {name: float(np.mean([one[name] for one in outcomes])) for name in outcomes[0]}
     return means | {"reward": float(np.mean(rewards)), "trained_samples": len(chosen)}
 
 
-def _loss(model: Model, chats: list[Chat], advantages: torch.Tensor) -> Any:
+def _loss(model: Model, base: Model, chats: list[Chat], advantages: torch.Tensor, kl: float) -> Any:
     """Every token of a reply has the reply's advantage, so no single step gets credit."""
     weights = advantages.repeat_interleave(torch.tensor([len(reply) for _, reply in chats]))
     expected = model.log_probabilities(model.forward_pass(), chats)
-    return torch.nn.functional.nll_loss(expected, model.columns(chats), reduction="none") @ weights
+    loss = torch.nn.functional.nll_loss(expected, model.columns(chats), reduction="none") @ weights
+    if not kl:
+        return loss
+    with torch.no_grad():
+        before = base.log_probabilities(base.forward_pass(), chats).exp()
+    # KL(base, model) but for a constant. Unlike KL(model, base), it brings back a token that the
+    # model has all but given up, such as a cell where it never begins.
+    return loss - kl * (before * expected).sum(1) @ weights.abs()
 
 
 def _thinned(advantages: Any, most: int, draws: random.Random) -> list[tuple[int, float]]:

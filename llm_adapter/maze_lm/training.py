@@ -40,7 +40,7 @@ def train(
         start = config.start()
         model, earlier = Model.load(start), Description.read(start)
         max_tokens = earlier.agent["max_tokens"]
-        learn = functools.partial(reinforce, config, model, max_tokens)
+        learn = functools.partial(reinforce, config, model, Model.load(start), max_tokens)
         began_as = [hashlib.sha256((start / "model.safetensors").read_bytes()).hexdigest()]
     else:
         model, earlier = Model.new(config.network, with_walks=config.with_walks), None

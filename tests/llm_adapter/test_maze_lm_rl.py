@@ -22,6 +22,8 @@ from example_folder import working_in_examples
 from gridnav.cli import main
 from llm_adapter import checkpoints
 from llm_adapter.finetune import rewards
+from llm_adapter.finetune.config import TuningConfig
+from llm_adapter.finetune.rollouts import Episodes
 from llm_adapter.maze_lm import batches, reinforcement, traces, walks
 from llm_adapter.maze_lm.config import Network, RlConfig, ScratchConfig
 from llm_adapter.maze_lm.habits import habits
@@ -188,10 +190,55 @@ def test_rl_is_rewarded_as_the_runner_scores_the_same_replies():
         found = outcome(one.maze, reply, finished=True)
         direct = found.pop("direct")
         assert found == {name: one.metrics[name] for name in found}
-        assert direct == (found["reached_goal"] and len(set(one.positions)) == len(one.positions))
+        whole = (
+            len(re.findall("UP|DOWN|LEFT|RIGHT", reply.partition("Route:")[2])) == found["turns"]
+        )
+        simple = len(set(one.positions)) == len(one.positions)
+        assert direct == (found["reached_goal"] and simple and whole)
         kinds.add((found["reached_goal"], direct))
     assert kinds == {(0, 0), (1, 0), (1, 1)}
     assert outcome(LOOP, "Route: DOWN, DOWN, RIGHT, RIGHT,", finished=False)["direct"] == 0
+
+
+@pytest.mark.parametrize(("more", "direct"), [("", 1), ("UP, UP,", 0)])
+def test_a_route_that_goes_on_past_the_goal_is_not_direct_for_either_trainer(more, direct):
+    reply = f"Route: DOWN, DOWN, RIGHT, RIGHT, {more}"
+    found = outcome(LOOP, reply, finished=True)
+    assert (found["reached_goal"], found["direct"]) == (1, direct)
+
+    class Planner(llm_adapter.Backend):
+        def complete(self, requests):
+            return [llm_adapter.Reply(text=reply) for _ in requests]
+
+    values = {"method": "grpo", "model": "maze-lm", "steps": 1, "reward": "strict"}
+    episodes = Episodes(
+        TuningConfig.parse(values), llm_adapter.from_function(str, strategy="plan").options
+    )
+    episodes._suite = lambda: [LOOP]
+    assert [one.reward for one in episodes.play(Planner(), [0], 0)] == [direct]
+
+
+def test_the_kl_term_brings_back_what_the_model_has_given_up(base):
+    model = Model.load(checkpoints.SHIPPED / "maze-lm-rl")
+    prompts = model.tokenised([batches.prompt(maze) for maze in mazes(4)])
+    chats = list(
+        zip(prompts, sample(model, prompts, samples=1, max_tokens=30, seed=0), strict=True)
+    )
+    before = base.log_probabilities(base.forward_pass(), chats).detach()
+
+    def divergence():
+        now = model.log_probabilities(model.forward_pass(), chats)
+        return torch.nn.functional.kl_div(now, before, reduction="sum", log_target=True)
+
+    def gradient(loss):
+        return torch.autograd.grad(loss, model.outputs.sums.weight)[0]
+
+    advantages = torch.tensor([2.0, -2, 2, -2])
+    plain, held = (reinforcement._loss(model, base, chats, advantages, kl) for kl in (0, 0.25))
+    assert divergence() > 10
+    torch.testing.assert_close(
+        gradient(held) - gradient(plain), gradient(divergence()) / 2, atol=1e-3, rtol=1e-3
+    )
 
 
 def test_rewards_and_advantages():
