@@ -3,6 +3,7 @@
 from .agents.identity import Identity
 from .agents.player import Player
 from .agents.policy import Briefing, Decision, Policy, Turn
+from .agents.shipped import shipped_folder
 from .agents.specs import AgentSpec, make_policy
 from .agents.usage import Forecast, Journal, Usage
 from .agents.wall_map import WallMap
@@ -97,6 +98,7 @@ __all__ = [
     "probe",
     "read_config",
     "read_mazes",
+    "shipped_folder",
     "source_digest",
     "suite",
     "twins",

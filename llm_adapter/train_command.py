@@ -10,12 +10,16 @@ from typing import Any
 import click
 
 import gridnav
-from llm_adapter.checkpoints import DESCRIPTION
+from llm_adapter.checkpoints import DESCRIPTION, training_run
 from llm_adapter.finetune.config import TuningConfig
 from llm_adapter.finetune.demonstrations import as_json_lines, demonstrations
 from llm_adapter.maze_lm.config import RlConfig, ScratchConfig
 
 _PRESET = "llm-sft"
+_ADVICE = """You can try:
+  - more --steps, or another learning rate;
+  - another --seed, and report this one as a failure;
+  - for RL, which learns from successes: a nearer goal_distance or another --model."""
 
 _Config = TuningConfig | ScratchConfig | RlConfig
 _KINDS: dict[str, type[_Config]] = {"scratch": ScratchConfig, "rl": RlConfig}
@@ -116,4 +120,9 @@ def _train(config: _Config, out: Path, resume: bool, allow_test_split: bool) -> 
         raise
     view = str((env or {}).get("view", "full"))
     compare = shlex.join(["gridnav", "compare", "--agent", f"hf:{out}", "--view", view])
-    click.echo(f"Best checkpoint on val: {best}\nEvaluate it on test with:\n  {compare}")
+    click.echo(f"Best checkpoint on val: {best}")
+    is_aimless = config.method == "scratch" and config.trace in ("walk", "random")
+    if not is_aimless and (failure := training_run(out).failure()):
+        click.echo(f"Warning: {failure}. See {out / 'curve.png'}.\n{_ADVICE}", err=True)
+    else:
+        click.echo(f"Evaluate it on test with:\n  {compare}")

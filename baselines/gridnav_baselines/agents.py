@@ -31,6 +31,7 @@ class Checkpoint:
 
 class _ShippedOptions(gridnav.Options):
     iterations: int | None = Field(default=None, ge=1, le=_MOST_ITERATIONS)
+    temperature: float | None = Field(default=None, ge=0)
 
 
 class _Options(_ShippedOptions):
@@ -38,17 +39,17 @@ class _Options(_ShippedOptions):
 
 
 def shipped(spec: gridnav.AgentSpec) -> gridnav.Policy:
-    """Weights that come with gridnav: `NAME[,iterations=N]`."""
+    """Weights that come with gridnav: `NAME[,iterations=N][,temperature=T]`."""
     if spec.target:
         raise gridnav.GridnavError(
             f"{spec.kind} is the shipped weights and takes no path; for your own, use rllib:PATH"
         )
     options = _ShippedOptions.parse(spec.options, source=spec.kind)
-    return open_checkpoint(SHIPPED / spec.kind, iterations=options.iterations).policy
+    return open_checkpoint(SHIPPED / spec.kind, **dict(options)).policy
 
 
 def from_checkpoint(spec: gridnav.AgentSpec) -> gridnav.Policy:
-    """`rllib:PATH[,module=ID][,iterations=N]`."""
+    """`rllib:PATH[,module=ID][,iterations=N][,temperature=T]`."""
     if not spec.target:
         raise gridnav.GridnavError("name a training run's folder or a checkpoint, as rllib:PATH")
     options = _Options.parse(spec.options, source="rllib")
@@ -56,7 +57,11 @@ def from_checkpoint(spec: gridnav.AgentSpec) -> gridnav.Policy:
 
 
 def open_checkpoint(
-    path: Path, *, module: str | None = None, iterations: int | None = None
+    path: Path,
+    *,
+    module: str | None = None,
+    iterations: int | None = None,
+    temperature: float | None = None,
 ) -> Checkpoint:
     """A run's best checkpoint, one checkpoint of ours, or one that plain RLlib saved."""
     path = path.expanduser()
@@ -75,12 +80,16 @@ def open_checkpoint(
         tensors = read_tensors(path, description)
         from gridnav_baselines.network_policy import NetworkPolicy
 
-        policy = NetworkPolicy.from_weights(description, tensors, iterations=iterations)
+        policy = NetworkPolicy.from_weights(
+            description, tensors, iterations=iterations, temperature=temperature
+        )
         env = description.config.env
         return Checkpoint(policy=policy, algorithm=description.config.algorithm.upper(), env=env)
     if any((path / mark).exists() for mark in _RLLIB_MARKS):
         if iterations is not None:
             raise gridnav.GridnavError("iterations is for gridnav's own recurrent networks")
+        if temperature:
+            raise gridnav.GridnavError("temperature is for the checkpoints of gridnav train")
         from gridnav_baselines.native import NativePolicy
 
         native = NativePolicy(path, module)

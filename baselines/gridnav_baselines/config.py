@@ -19,7 +19,7 @@ class NetworkConfig(gridnav.Options):
 
 
 class LatchConfig(gridnav.Options):
-    """`[network]` of kind `latch`. Each flag is one of its priors, which a control takes away."""
+    """`[network]` of kind `latch`. All flags but `shared` are priors, which controls take away."""
 
     kind: Literal["latch"]
     width: int = Field(default=8, ge=8, le=1024, multiple_of=8)
@@ -57,7 +57,7 @@ def network_config(table: Mapping[str, Any]) -> AnyNetworkConfig:
 
 
 class ValidationConfig(gridnav.ValidationConfig):
-    """`[validation]`: greedy play on `val`, under the standard rules, picks the best checkpoint."""
+    """`[validation]`: play on `val`, under the standard rules, picks the best checkpoint."""
 
     every: int = Field(default=4096, ge=1)
     episodes: int = Field(default=100, ge=1)
@@ -76,6 +76,7 @@ class TrainingConfig(gridnav.Options):
     network: AnyNetworkConfig = NetworkConfig()
     validation: ValidationConfig = ValidationConfig()
     optimizer: Literal["adam", "muon"] = "adam"
+    temperature: float = Field(default=0, ge=0)  # of the trained policy's play, in validation too
     rllib: dict[str, Any] = Field(default_factory=dict)
     # These change where the work is done, and may differ when a run is resumed.
     env_runners: int = Field(default=0, ge=0)

@@ -15,11 +15,14 @@ from gridnav_baselines.networks.base import Network, Reader
 from gridnav_baselines.networks.user_network import OwnNetwork
 from gridnav_baselines.weights_format import Accepts, Description
 
+_LATER_KEYS = {"shared"}
+
 
 class NetworkPolicy(gridnav.Policy):
-    """Plays a network greedily. Each episode's memory is the network's reader."""
+    """Plays a network. Each episode's memory is the network's reader, and a random generator."""
 
     batch_size = 128
+    _temperature = 0.0  # for a policy that was pickled without one
 
     def __init__(
         self,
@@ -29,15 +32,22 @@ class NetworkPolicy(gridnav.Policy):
         about: dict[str, Any],
         *,
         iterations: int | None = None,
+        temperature: float = 0,
     ) -> None:
         network.play(iterations)
+        self._temperature = temperature
         self.network = network
         self.team_aware = network.team_aware
         self._shape, self._accepts, self._about = shape, accepts, about
 
     @classmethod
     def from_weights(
-        cls, description: Description, tensors: bytes, *, iterations: int | None = None
+        cls,
+        description: Description,
+        tensors: bytes,
+        *,
+        iterations: int | None = None,
+        temperature: float | None = None,
     ) -> "NetworkPolicy":
         """Build the described network, and load every one of its weights or raise."""
         config = description.config
@@ -51,16 +61,26 @@ class NetworkPolicy(gridnav.Policy):
             ) from None
         about: dict[str, Any] = {
             "policy": f"{config.algorithm}-{config.network.kind}",
-            "network": config.network.model_dump(),
+            "network": config.network.model_dump(exclude=_unused_later_keys(config.network)),
             "weights": description.sha256[:16],
         }
         if iterations is not None:
             about["iterations"] = iterations
+        temperature = config.temperature if temperature is None else temperature
+        if temperature:
+            about["temperature"] = temperature
         if description.trained_on_test or generates_test_mazes(config.env):
             about["trained_on_test"] = True
         if isinstance(network, OwnNetwork):
             about["source"] = gridnav.source_digest(type(network.own).__module__)
-        return cls(network, description.shape, description.accepts, about, iterations=iterations)
+        return cls(
+            network,
+            description.shape,
+            description.accepts,
+            about,
+            iterations=iterations,
+            temperature=temperature,
+        )
 
     def check(self, setting: gridnav.Setting) -> None:
         super().check(setting)
@@ -74,11 +94,12 @@ class NetworkPolicy(gridnav.Policy):
         is_conv = self._about.get("network", {}).get("kind") == "conv"
         return {"iteration_rules": "2"} if is_conv else {}
 
-    def start(self, briefing: gridnav.Briefing) -> Reader:
-        return self.network.reader(briefing.setting, self._shape) or np.asarray
+    def start(self, briefing: gridnav.Briefing) -> tuple[Reader, np.random.Generator]:
+        reader = self.network.reader(briefing.setting, self._shape) or np.asarray
+        return reader, np.random.default_rng(briefing.seed)
 
     def act(self, turns: Sequence[gridnav.Turn]) -> list[gridnav.Decision]:
-        inputs = [turn.memory(turn.observation) for turn in turns]
+        inputs = [turn.memory[0](turn.observation) for turn in turns]
         by_shape = defaultdict(list)
         for index, one in enumerate(inputs):
             by_shape[one.shape].append(index)
@@ -87,6 +108,17 @@ class NetworkPolicy(gridnav.Policy):
             with torch.no_grad():
                 batch = torch.from_numpy(np.stack([inputs[i] for i in indices]))
                 logits = self.network.logits(batch)
-            best = logits[:, : len(turns[0].choices)].argmax(dim=1).tolist()
-            actions.update(zip(indices, best, strict=True))
+            scores = logits[:, : len(turns[0].choices)].numpy()
+            if self._temperature:  # the best after Gumbel noise is a draw from the softmax
+                noise = [turns[i].memory[1].gumbel(size=scores.shape[1]) for i in indices]
+                scores = scores + self._temperature * np.array(noise)
+            actions.update(zip(indices, scores.argmax(axis=1).tolist(), strict=True))
         return [gridnav.Decision(turn.choices[actions[i]]) for i, turn in enumerate(turns)]
+
+
+def _unused_later_keys(network: gridnav.Options) -> set[str]:
+    """Stored evaluations describe a network without these keys, while they have their defaults."""
+    fields = type(network).model_fields
+    return {
+        key for key in _LATER_KEYS & fields.keys() if getattr(network, key) == fields[key].default
+    }

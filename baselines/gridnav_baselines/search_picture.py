@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import click
-import gymnasium
 import numpy as np
 
 import gridnav
@@ -56,7 +55,7 @@ def show_search(agent: str, tier: str, generator: tuple[str, ...], seed: int, ou
         rows = figure.subplots(len(generator), _PANELS, squeeze=False)
         for panels, name in zip(rows, generator, strict=True):
             maze = gridnav.suite(1, seed=seed, maze_sizes=tier, generator=name, split="val")[0]
-            _draw_row(panels, network.actor, maze)
+            _draw_row(panels, agent, maze)
             panels[0].set_ylabel(name, parse_math=False)
         picture = io.BytesIO()
         figure.savefig(picture, format="png", dpi=100)
@@ -64,20 +63,22 @@ def show_search(agent: str, tier: str, generator: tuple[str, ...], seed: int, ou
     click.echo(f"Wrote {out}")
 
 
-def _draw_row(panels: Any, actor: Any, maze: gridnav.Maze) -> None:
+def _draw_row(panels: Any, agent: str, maze: gridnav.Maze) -> None:
     """Colour is the iteration at which a tile's state left 0. Arrows are the greedy moves."""
-    import torch
     from matplotlib import colormaps
 
-    observation = torch.from_numpy(gymnasium.make("gridnav/Maze-v0", mazes=[maze]).reset()[0])
+    from gridnav_baselines.hooks import run_with_hook
+
     lit_at = np.zeros(maze.walls.shape, int)
-    for iteration, state in enumerate(actor.states(observation), 1):
-        lit_at[(lit_at == 0) & state.any(dim=2).numpy()] = iteration
-    last, asked = max(_PANELS, lit_at.max()), actor.asked
+
+    def note(iteration: int, state: Any) -> None:
+        lit_at[(lit_at == 0) & state.any(axis=2)] = iteration
+
+    run_with_hook(agent, maze, note)
+    last = max(_PANELS, lit_at.max())
     for number, axes in enumerate(panels, 1):
-        actor.asked = iterations = round(last * number / _PANELS)
-        with torch.no_grad():
-            moves = actor.field(observation[None]).argmax(dim=2).view(*lit_at.shape).numpy()
+        iterations = round(last * number / _PANELS)
+        moves = run_with_hook(gridnav.make_policy(agent, iterations=iterations), maze).argmax(2)
         lit = (lit_at > 0) & (lit_at <= iterations)
         colours = np.where(maze.walls[..., None], _WALL, _FLOOR)
         colours[lit] = colormaps["spring"](lit_at[lit] / last)[:, :3] * 0.6 + 0.4
@@ -89,4 +90,3 @@ def _draw_row(panels: Any, actor: Any, maze: gridnav.Maze) -> None:
             axes.quiver(*arrows, angles="xy", scale_units="xy", scale=1.5, pivot="mid", width=0.005)
         axes.plot(*maze.goals[0][::-1], marker="*", color="tab:blue", markersize=13)
         axes.set(title=f"{iterations} iterations", xticks=[], yticks=[])
-    actor.asked = asked

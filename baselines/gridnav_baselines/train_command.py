@@ -19,6 +19,10 @@ Examples:
   gridnav train {algorithm} --out runs/mine
   gridnav compare --agent rllib:runs/mine --agent astar
 """
+_ADVICE = """You can try:
+  - another --seed, and report this one as a failure;
+  - more --steps. If lr under [rllib] is a schedule, lengthen that too;
+  - an easier start under [env]: smaller maze_sizes, a goal_distance, or reward = "shaped"."""
 
 
 def _command(algorithm: str) -> click.Command:
@@ -116,8 +120,11 @@ def _train(
             f"\nGo on with: gridnav train {algorithm} --resume --out {_quote(out)}", err=True
         )
         raise
-    click.echo(f"Best checkpoint on val: {best}\nEvaluate it on test with:")
-    click.echo(f"  rllib evaluate {_quote(out)}")
+    click.echo(f"Best checkpoint on val: {best}")
+    if failure := run.failure():
+        click.echo(f"Warning: {failure}. See {out / 'curve.png'}.\n{_ADVICE}", err=True)
+    else:
+        click.echo(f"Evaluate it on test with:\n  rllib evaluate {_quote(out)}")
 
 
 def _quote(path: Path) -> str:

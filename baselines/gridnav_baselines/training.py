@@ -48,7 +48,8 @@ def train(
     (shape,) = setting.shapes
     rllib_config(sampled, shape, 0)
     network = build_network(config.network, shape)
-    policy = NetworkPolicy(network, shape, accepts := _accepts(config, setting), {})
+    accepts = _accepts(config, setting)
+    policy = NetworkPolicy(network, shape, accepts, {}, temperature=config.temperature)
     for task in data.val_tasks:
         policy.check(task.setting)
     torch.set_num_threads(config.threads)

@@ -17,7 +17,7 @@ from gridnav.envs.tensor import (
     VISIBLE,
 )
 from gridnav.maze.generator import generate
-from gridnav.maze.kernel import Array, kernel
+from gridnav.maze.kernel import Array, inlined_kernel, kernel
 from gridnav.maze.moves import STAY, block_collisions, fill_distances, fill_wall_channels, move
 
 # Besides the actions: a move that the rules forbid, which counts as a wall hit, and giving up.
@@ -104,34 +104,37 @@ def advance(state: State, actions: Array, first: int, last: int) -> None:
     rules, seats, distance = state.rules[0], state.seats, state.distance
     _, height, width, channels = state.scenery.shape
     walls, area = state.scenery.reshape(-1, channels), height * width
-    for index in range(first, last):
-        game = state.games[index]
-        if game.over:
-            continue
-        for number in range(seats.shape[1]):
+    games, agents = state.games, seats.shape[1]
+    # Three passes, and unsigned indices: the processor then works on several games at a time.
+    for index in range(np.uint32(first), np.uint32(last)):
+        for number in range(np.uint32(0 if games[index].over else agents)):
             seat, action = seats[index, number], actions[index, number]
-            seat.target, seat.collided = seat.position, False
             if seat.active and action == LEAVE:
                 seat.active, seat.terminated, seat.reward = False, True, 0
                 _score(seat, width)
-            if seat.active and action < STAY:
-                here = index * area + seat.position
-                seat.target += move(walls, width, here, action) - here
-            seat.hit_wall = action != STAY and seat.active and seat.target == seat.position
-        if rules.blocking and seats.shape[1] > 1:
+            here = index * area + seat.position
+            shift = (move(walls, width, here, action & 3) - here) * (seat.active & (action < STAY))
+            seat.target, seat.collided = seat.position + shift, False
+            seat.hit_wall = seat.active & (action != STAY) & (shift == 0)
+    for index in range(first, last if rules.blocking and agents > 1 else first):
+        if not games[index].over:
             block_collisions(seats[index])
-
+    for index in range(np.uint32(first), np.uint32(last)):
+        game = games[index]
+        if game.over:
+            continue
         game.turn += 1
         game.over = True
-        for number in range(seats.shape[1]):
+        for number in range(np.uint32(agents)):
             seat = seats[index, number]
             if seat.active:
-                gain = distance[index, number, seat.position] - distance[index, number, seat.target]
+                before, after = np.uint32(seat.position), np.uint32(seat.target)
+                gain = distance[index, number, before] - distance[index, number, after]
                 _finish_turn(seat, rules, gain, game.turn >= game.max_turns, width)
-                game.over = game.over and not seat.active
+                game.over &= not seat.active
 
 
-@kernel
+@inlined_kernel
 def _finish_turn(seat: np.record, rules: np.record, gain: int, last_turn: bool, width: int) -> None:
     seat.position = seat.target
     seat.turns += 1
@@ -179,8 +182,8 @@ def paint(
     size = height * width * channels
     scenery = state.scenery.reshape(games, size)
     out = observations.reshape(games, masks.shape[1], size)
-    for index in range(first, last):
-        for number in range(masks.shape[1]):
+    for index in range(np.uint32(first), np.uint32(last)):
+        for number in range(np.uint32(masks.shape[1])):
             seat, own_rank = seats[index, first_seat + number], first_seat + number + 1
             if rules.in_place and seat.turns and not rules.local:
                 out[index, number, seat.painted * channels + AGENT] = 0
@@ -193,8 +196,10 @@ def paint(
                 out[index, number, seat.start * channels + START] = 1
             seat.painted, here = seat.position, seat.position * channels
             out[index, number, here + AGENT] = 1
-            for action in range(masks.shape[2]):
-                masks[index, number, action] = action >= STAY or scenery[index, here + action] == 0
+            for action in range(STAY):
+                masks[index, number, action] = scenery[index, np.uint32(here + action)] == 0
+            for action in range(STAY, masks.shape[2]):
+                masks[index, number, action] = 1
             if channels == SOLO_CHANNELS:
                 continue
             out[index, number, here + RANK] = own_rank

@@ -26,6 +26,11 @@ def kernel(function: _Function) -> _Function:
     return _compile(function, error_model="numpy")
 
 
+def inlined_kernel(function: _Function) -> _Function:
+    """A kernel whose code is copied into each kernel that calls it."""
+    return _compile(function, error_model="numpy", forceinline=True)
+
+
 def threaded_kernel(function: _Function) -> _Function:
     """A kernel whose `numba.prange` loops run on Numba's threads."""
     return _compile(function, parallel=True)

@@ -26,6 +26,7 @@ Examples:
 """
 
 MOVE_NAMES, OFFSETS = tuple(MOVES), tuple(MOVES.values())  # as tuples, which kernels can read
+_DOWNWARD, _RIGHTWARD = np.array(OFFSETS).T.copy()  # a kernel indexes a tuple by branching
 ACTIONS = (*MOVE_NAMES, "STAY")
 UP, DOWN, LEFT, RIGHT, STAY = range(len(ACTIONS))
 OPPOSITE = (DOWN, UP, RIGHT, LEFT)
@@ -36,7 +37,7 @@ UNREACHABLE = -1
 @kernel
 def offset(width: int, action: int) -> int:
     """What a move adds to a position's number."""
-    return OFFSETS[action][0] * width + OFFSETS[action][1]
+    return int(_DOWNWARD[np.uint8(action)] * width + _RIGHTWARD[np.uint8(action)])
 
 
 @kernel
@@ -80,8 +81,12 @@ def fill_wall_channels(tiles: Array, stride: int, channels: Array) -> None:
         for col in range(width // stride):
             y, x = (row + 1) * stride - 1, (col + 1) * stride - 1
             for action in range(4):
-                next_y, next_x = y + OFFSETS[action][0], x + OFFSETS[action][1]
-                inside = 0 <= next_y < height and 0 <= next_x < width
+                # Unsigned, a tile before the first is far past the last.
+                next_y, next_x = (
+                    np.uint32(y + OFFSETS[action][0]),
+                    np.uint32(x + OFFSETS[action][1]),
+                )
+                inside = next_y < height and next_x < width
                 channels[row, col, action] = tiles[y, x] | tiles[next_y, next_x] if inside else 1
 
 

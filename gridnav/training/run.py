@@ -146,6 +146,35 @@ class TrainingRun:
             raise GridnavError(f"{self.folder} has no checkpoint yet; go on with --resume")
         return max(reversed(found), key=lambda one: round(self._curve(one)[-1].mean("score"), 9))
 
+    def failure(self) -> str | None:
+        """Say so if the run has learned little or nothing.
+
+        That is the case when the best checkpoint's success rate and efficiency on `val` are less
+        than 0.05 above those before training, unless it solves nearly every maze.
+
+        Returns:
+            A sentence with the success rates, or None if the run has learned.
+
+        Raises:
+            GridnavError: If there is no checkpoint yet.
+        """
+        curve = self._curve(self.best())
+        before, after = (
+            [point.mean(name) for name in ("reached_goal", "path_efficiency")]
+            for point in (curve[0], curve[-1])
+        )
+        was = f", and was {before[0]:.2f} before training"
+        if curve[0].steps:  # a model with random weights is not validated
+            before, was = [0, 0], ""
+        if after[0] >= 0.95 or any(
+            new - old >= 0.05 for old, new in zip(before, after, strict=True)
+        ):
+            return None
+        return (
+            "this run learned little or nothing: the success rate of its best checkpoint on val is "
+            f"{after[0]:.2f}{was}"
+        )
+
     def _curve(self, checkpoint: Path) -> list[Validation]:
         history = self.read(checkpoint).get("history") or None
         return list(_Curve.parse({"history": history}, source=str(checkpoint)).history)

@@ -15,6 +15,7 @@ from gridnav_baselines.config import AnyNetworkConfig
 
 Array = NDArray[Any]
 Reader = Callable[[Array], Array]
+Visit = Callable[[Tensor], Tensor]  # from a state, (height, width, channels), to its replacement
 
 _CACHE_BYTES = 2**28
 # A tile's eight channels, read as one word, without those that differ between starts.
@@ -53,6 +54,10 @@ class Network(nn.Module, ABC):
         if iterations is not None:
             raise gridnav.GridnavError("iterations is for recurrent networks, and this is not one")
         self.eval()
+
+    def visiting(self, observation: Tensor, visit: Visit) -> Tensor:
+        """The logits on every tile, when each iteration's state passes through `visit`."""
+        raise gridnav.GridnavError("only recurrent networks, of kind latch or conv, have a state")
 
 
 class Field(nn.Module, ABC):

@@ -9,7 +9,7 @@ from torch.nn import functional
 import gridnav
 from gridnav import Channel
 from gridnav_baselines.config import NetworkConfig
-from gridnav_baselines.networks.base import FieldNetwork, Reader
+from gridnav_baselines.networks.base import FieldNetwork, Reader, Visit
 from gridnav_baselines.networks.maps import TileMap
 
 _HARD_CELLS = 36
@@ -55,7 +55,10 @@ class RecurrentConv(FieldNetwork):
         super().play()
         self._asked, self._margin = iterations, _MARGIN_IN_PLAY
 
-    def field(self, observations: Tensor) -> Tensor:
+    def visiting(self, observation: Tensor, visit: Visit) -> Tensor:
+        return self.field(observation[None], visit)[0, :, :4]
+
+    def field(self, observations: Tensor, visit: Visit | None = None) -> Tensor:
         _, height, width, _ = observations.shape
         # Walls are -1 or 1. The goal is one tile among many, and is made to stand out.
         walls, goal = observations[..., :4], observations[..., Channel.GOAL, None]
@@ -72,6 +75,8 @@ class RecurrentConv(FieldNetwork):
             mixed = functional.conv2d(hidden, filters, padding=1) + recalled
             gate, candidate = mixed.chunk(2, dim=1)
             hidden = torch.lerp(hidden, candidate.tanh(), gate.sigmoid())
+            if visit:
+                hidden = visit(hidden[0].permute(1, 2, 0)).permute(2, 0, 1)[None]
         both = torch.cat([hidden, cells], dim=1)
         features = functional.conv_transpose2d(both, self.to_tiles.filters(), stride=2)
         outputs: Tensor = self.head(features[:, :, :height, :width].permute(0, 2, 3, 1).relu())

@@ -9,7 +9,6 @@ floor. Nothing says what a channel means, where a signal may pass, or which way 
 """
 
 import itertools
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import torch
@@ -19,7 +18,7 @@ from torch.nn import functional
 import gridnav
 from gridnav import Channel
 from gridnav_baselines.config import LatchConfig
-from gridnav_baselines.networks.base import Field, Network, Reader
+from gridnav_baselines.networks.base import Field, Network, Reader, Visit
 from gridnav_baselines.networks.maps import TileMap
 from gridnav_baselines.networks.symmetry import (
     DIAGONALS,
@@ -75,14 +74,16 @@ class LatchField(Field):
         self.goal.weight.data.abs_()  # the clamp would pass no gradient to a negative weight
         self.gate = matrix(flags, SCALAR, 0) if config.gated else None
         self.walls = None if config.gated else matrix(DIRECTIONS, state, 0)
-        self.bias = None if config.quiet else matrix(SCALAR, state, 0.1)
+        self.bias = None if config.quiet else matrix(SCALAR, state, 0)
         self.hidden = matrix(joined(nearby, flags), hidden, 1)
         self.output = matrix(hidden, outputs, 0.1)
 
-    def field(self, observations: Tensor) -> Tensor:
-        tiles = self._tiles(observations)
-        if self.playing and self.config.recurrent:
-            *_, state = self._spread(tiles, self._limit(observations))
+    def field(self, observations: Tensor, visit: Visit | None = None) -> Tensor:
+        tiles = self._tiles(observations, every_tile=visit is not None)
+        if visit:
+            state = self._visited(tiles, observations, visit)
+        elif self.playing and self.config.recurrent:
+            state = self._spread(tiles, self._limit(observations))
         else:
             state = torch.zeros_like(tiles.drive)
             matrices = itertools.cycle([update() for update in self.updates])
@@ -93,12 +94,16 @@ class LatchField(Field):
         outputs: Tensor = (seen @ self.hidden()).relu() @ self.output()
         return outputs.view(len(observations), -1, outputs.shape[1])
 
-    @torch.no_grad()
-    def states(self, observation: Tensor) -> Iterator[Tensor]:
-        """One maze's state, as (height, width, channels), after each iteration of play."""
-        tiles = self._tiles(observation[None])
-        for state in self._spread(tiles, self._limit(observation[None])):
-            yield state[tiles.rows[:, 0]].unflatten(0, observation.shape[:2])
+    def _visited(self, tiles: _Tiles, observations: Tensor, visit: Visit) -> Tensor:
+        """The recurrence of play, on every tile of one maze."""
+        state, matrix = torch.zeros_like(tiles.drive), self.updates[0]()
+        for _ in range(self._limit(observations)):
+            new = self._update(state, _gather(state, tiles.links), matrix, tiles.gate, tiles.drive)
+            new[:-1] = visit(new[:-1].unflatten(0, observations.shape[1:3])).flatten(0, 1)
+            state, change = new, (new - state).abs().max()
+            if change <= _SETTLED and not self.asked:
+                break
+        return state
 
     def _limit(self, observations: Tensor) -> int:
         """A signal moves a tile in an iteration, and no route is longer than there are tiles."""
@@ -111,7 +116,7 @@ class LatchField(Field):
         written = gate * functional.hardtanh(torch.addmm(drive, nearby, matrix), 0, 1)
         return torch.addcmul(state, 1 - state, written) if self.config.latching else written
 
-    def _spread(self, tiles: _Tiles, limit: int) -> Iterator[Tensor]:
+    def _spread(self, tiles: _Tiles, limit: int) -> Tensor:
         """The same recurrence in place, on only those rows near which something has changed."""
         state, matrix = torch.zeros_like(tiles.drive), self.updates[0]()
         awake = torch.arange(len(state), device=state.device)
@@ -120,12 +125,12 @@ class LatchField(Field):
                 one.index_select(0, awake) for one in (tiles.links, tiles.gate, tiles.drive, state)
             )
             state[awake] = new = self._update(old, _gather(state, links), matrix, gate, drive)
-            yield state
             awake = links[(new - old).abs().amax(dim=1) > _SETTLED].unique()
             if not len(awake):
-                return
+                break
+        return state
 
-    def _tiles(self, observations: Tensor) -> _Tiles:
+    def _tiles(self, observations: Tensor, *, every_tile: bool = False) -> _Tiles:
         mazes, height, width, _ = observations.shape
         seen = observations.flatten(0, 2).float()
         flags = functional.pad(seen[:, :4], (1, 0), value=1)
@@ -136,7 +141,7 @@ class LatchField(Field):
             gate = functional.hardtanh(0.5 + (2 * flags - 1) @ self.gate(), 0, 1)
         elif self.walls:
             gate, drive = torch.ones_like(drive[:, :1]), drive + seen[:, :4] @ self.walls()
-        kept = gate[:, 0] > 0
+        kept = (gate[:, 0] > 0) | every_tile
         last = int(kept.sum())
         numbers = torch.where(kept, kept.cumsum(0) - 1, last).view(mazes, height, width)
         rimmed = functional.pad(numbers, (1, 1, 1, 1), value=last)
@@ -171,6 +176,11 @@ class LatchNetwork(Network):
     def play(self, iterations: int | None = None) -> None:
         super().play(None if self.actor.config.recurrent else iterations)
         self.actor.playing, self.actor.asked = True, iterations
+
+    def visiting(self, observation: Tensor, visit: Visit) -> Tensor:
+        if not self.actor.config.recurrent:
+            return super().visiting(observation, visit)
+        return self.actor.field(observation[None], visit)[0, :, :4]
 
     def logits(self, inputs: Tensor) -> Tensor:
         return self.actor.at_agents(inputs)[:, :4]
