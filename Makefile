@@ -37,8 +37,7 @@ docs: .venv/.installed-dev
 	$(BIN)/mkdocs build --strict
 
 bench: .venv/.installed
-	$(BIN)/python benchmarks/run.py
-	$(BIN)/python benchmarks/rl_training.py
+	$(BIN)/python -m benchmarks.speed.envs
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -78,7 +78,7 @@ def workload(owner: str, name: str, **variables: str) -> Measured:
     """Run a workload of gridnav's, or of a peer's."""
     python = _install(owner) if owner in PEERS else sys.executable
     return measure(
-        python, HERE / "workloads" / f"of_{owner.replace('-', '_')}.py", name, **variables
+        python, HERE / "speed" / "workloads" / f"of_{owner.replace('-', '_')}.py", name, **variables
     )
 
 

@@ -91,7 +91,7 @@ def main(path="patching.png"):
     left.set(title="ppo-sparse: one tile is patched", facecolor="0.25", xticks=[], yticks=[])
     for mark, (row, col) in zip("SGab", TARGET.starts + TARGET.goals + PAIR.walls, strict=True):
         left.text(col, row, mark, ha="center", va="center", weight="bold")
-    left.set_xlabel("a is a wall only in the source, b only in the target")
+    left.set_xlabel("a: a wall only in the source\nb: a wall only in the target")
     picture = right.imshow(on_tokens, aspect="auto", origin="lower", **colours)
     right.set(title="maze-lm: one token is patched", ylabel="before layer")
     right.set_yticks(range(len(on_tokens)), range(1, len(on_tokens) + 1))

@@ -48,6 +48,16 @@ def test_the_typed_keywords_are_the_real_options():
     assert keys(TeamEnvKeywords) == keys(gridnav.EnvKeywords) | named
 
 
+def test_the_typed_keywords_of_make_policy_are_those_of_all_agents():
+    from gridnav.agents.keywords import AgentKeywords
+    from gridnav.agents.lookahead import LookaheadOptions
+    from gridnav_baselines.agents import _Options
+    from llm_adapter.agents import _Inspect, _Local, _Server
+
+    models = LookaheadOptions, _Options, _Inspect, _Local, _Server
+    assert keys(AgentKeywords) == {name for one in models for name in one.model_fields}
+
+
 def test_the_typed_keywords_offer_the_real_values():
     hints = gridnav.EnvKeywords.__annotations__
     for name, field in EnvOptions.model_fields.items():

@@ -1,12 +1,14 @@
 """The scripts in examples/, run as a user runs them, and the code in docs/extending.md."""
 
 import ast
+import importlib
 import json
 import re
 import runpy
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import gridnav
@@ -44,13 +46,9 @@ def run(monkeypatch):
 
 @pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.py")), ids=lambda path: path.name)
 def test_an_example_uses_only_public_names(path):
-    import llm_adapter
-
-    public = {"gridnav": gridnav.__all__, "llm_adapter": llm_adapter.__all__}
-    for package, name in re.findall(
-        r"\b(gridnav|llm_adapter)(?:\.| import )(\w+)", path.read_text()
-    ):
-        assert name in public[package]
+    used = r"\b(gridnav|gridnav_baselines|llm_adapter)(?:\.| import )(\w+)"
+    for package, name in re.findall(used, path.read_text()):
+        assert name in importlib.import_module(package).__all__
 
 
 @pytest.mark.parametrize("page", ["extending", "integrations", "own-rl"])
@@ -157,3 +155,17 @@ def test_the_reasoning_study_finds_the_true_depths(monkeypatch, without_plots):
         assert row["reasoning_tokens"] > 0
     assert (results.differences("half_depth")["corrected_p"] < 0.05).all()
     assert Path("runs/reasoning/by-tokens.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_patching_finds_where_the_decision_is_carried():
+    example = runpy.run_path("patch_twins.py")
+    on_tiles, on_tokens, tokens = example["main"]("picture.png")
+    source, tile = example["SOURCE"], example["SOURCE"].starts[0]
+    route = [
+        tile := tuple(np.add(tile, list(gridnav.MOVES.values())[move])) for move in source.route()
+    ]
+    assert np.unravel_index(np.nanargmax(on_tiles), on_tiles.shape) in [*route, *source.starts]
+    assert np.nanmax(on_tiles) > 0.4 > 0.05 > np.nanmedian(abs(on_tiles))
+    assert tokens[on_tokens[0].argmax()].startswith("({},{}) ".format(*source.starts[0]))
+    assert on_tokens[0].max() > 0.8
+    assert Path("picture.png").read_bytes().startswith(b"\x89PNG")

@@ -4,9 +4,10 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Unpack, overload
 
 from gridnav.agents.cooperative import Cooperative
+from gridnav.agents.keywords import AgentKeywords
 from gridnav.agents.lookahead import Lookahead, LookaheadOptions, LookaheadPolicy
 from gridnav.agents.pibt import Pibt
 from gridnav.agents.policy import Policy
@@ -112,13 +113,18 @@ def _next_comma(text: str, start: int) -> int:
     return len(text) if found < 0 else found
 
 
+@overload
+def make_policy(spec: str, **options: Unpack[AgentKeywords]) -> Policy: ...
+@overload
+def make_policy(spec: AgentSpec, **options: Any) -> Policy: ...
 def make_policy(spec: str | AgentSpec, **options: Any) -> Policy:
     """Make the policy that an agent spec names.
 
     Args:
         spec: A spec as `--agent` takes it, such as `astar`, `ppo` or `hf:MODEL`.
         **options: More options, which replace the spec's own. Each kind of agent has different
-            ones.
+            ones. A type checker knows those of gridnav's agents, and allows any other option if
+            the spec is an `AgentSpec`.
 
     Returns:
         The policy. Call its `close` when you have finished with it.

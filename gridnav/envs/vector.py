@@ -140,7 +140,7 @@ class MazeVectorEnv(Curriculum, VectorEnv[Array, Array, Array]):
         dealt: Sequence[int] = np.flatnonzero(chosen).tolist()
         if self._group > 1:
             masked = "reset_mask" in (options or {})
-            if masked and not (self._started and first is seed is None and len(options or {}) == 1):
+            if masked and not (self._started and seed is None and len(options or {}) == 1):
                 raise GridnavError(
                     "with envs_per_maze, reset_mask restarts envs in the mazes of an earlier "
                     "reset(), and takes no seed and no maze"

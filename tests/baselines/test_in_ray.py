@@ -18,6 +18,7 @@ from ray.rllib.env.multi_agent_env_runner import MultiAgentEnvRunner
 from ray.rllib.env.single_agent_env_runner import SingleAgentEnvRunner
 
 import gridnav
+import gridnav.cli
 import llm_adapter
 from gridnav_baselines import TeamEnv, policy_module
 from gridnav_baselines.config import TrainingConfig
@@ -59,7 +60,11 @@ def test_this_ray_calls_out_only_from_that_process():
 
 def shortened(preset, **changes):
     values = gridnav.read_config(preset) | changes
-    values["validation"] = {"every": values["steps"], "episodes": 20, "tiers": ["easy"]}
+    values["validation"] = {
+        "every": values["steps"],
+        "episodes": 20,
+        "tiers": ["medium" if preset == "ppo-team" else "easy"],
+    }
     return TrainingConfig.parse(values)
 
 
@@ -72,6 +77,17 @@ def test_a_preset_learns(tmp_path, preset, steps, at_least):
     assert first < at_least <= last
     result = CliRunner().invoke(rllib, ["evaluate", str(tmp_path), "--episodes", "3"])
     assert result.stdout.count("Episode #") == 3, result.output
+
+
+def test_a_run_that_learned_nothing_says_so(tmp_path):
+    flags = ["--config", "ppo-sparse", "--steps", "2000", "--out", str(tmp_path)]
+    result = CliRunner().invoke(gridnav.cli.main, ["train", "ppo", *flags])
+    assert result.exit_code == 0, result.output
+    assert (
+        "little or nothing: the success rate of its best checkpoint on val is 0.00" in result.stderr
+    )
+    assert "another --seed" in result.stderr
+    assert "Evaluate it" not in result.output
 
 
 @pytest.mark.parametrize("algorithm", ["ppo", "dqn"])

@@ -5,14 +5,19 @@ import itertools
 import gymnasium
 import numpy as np
 import pytest
+import safetensors.torch
 import torch
 
 import gridnav
 from gridnav import Channel
+from gridnav_baselines import run_with_hook
 from gridnav_baselines.config import TrainingConfig, network_config
+from gridnav_baselines.network_policy import NetworkPolicy
 from gridnav_baselines.networks import build_network
+from gridnav_baselines.weights_format import Accepts, read_description
 
 CONTROLS = [{}, {"latching": False}, {"quiet": False}, {"gated": False}, {"diagonals": True}]
+CONTROLS.append({"shared": True})
 
 
 def latch(**changes):
@@ -31,8 +36,12 @@ def observations(mazes):
     return torch.from_numpy(np.stack(seen))
 
 
-def shipped():
-    return gridnav.make_policy("ppo-sparse").network
+def states_of(agent, maze):
+    if not isinstance(agent, str):
+        agent = NetworkPolicy(agent, (9, 9), Accepts(views=("full",), moves=("tile",)), {})
+    states = []
+    run_with_hook(agent, maze, lambda _, state: states.append(torch.from_numpy(state)))
+    return states
 
 
 @pytest.mark.parametrize("changes", CONTROLS, ids=str)
@@ -58,7 +67,7 @@ def test_a_turned_or_mirrored_maze_gives_the_turned_or_mirrored_policy(changes):
     transposed = gridnav.Maze(maze.walls.T, *([(col, row)] for row, col in ends))
     mirrored = gridnav.Maze(maze.walls[:, ::-1], *([(row, width - 1 - col)] for row, col in ends))
     plain, one, other = (
-        network.actor.field(observations([each])).view(*each.walls.shape, 4)
+        network.actor.field(observations([each]))[..., :4].view(*each.walls.shape, 4)
         for each in (maze, transposed, mirrored)
     )
     alike = [
@@ -72,7 +81,7 @@ def test_the_state_never_falls_and_spreads_a_tile_an_iteration_at_most():
     (maze,) = gridnav.suite(1, maze_sizes="4", split="val")
     rows, cols = np.indices(maze.walls.shape)
     apart = torch.tensor(abs(rows - maze.goals[0][0]) + abs(cols - maze.goals[0][1]))
-    states = list(latch().actor.states(observations([maze])[0]))
+    states = states_of(latch(), maze)
     assert len(states) > 5
     for number, (before, after) in enumerate(itertools.pairwise(states)):
         assert (after >= before).all()
@@ -81,11 +90,11 @@ def test_the_state_never_falls_and_spreads_a_tile_an_iteration_at_most():
 
 def test_walls_stop_the_signal_only_after_training():
     (maze,) = gridnav.suite(1, maze_sizes="hard", split="val")
-    seen, walls = observations([maze])[0], torch.tensor(maze.walls)
+    walls = torch.tensor(maze.walls)
     torch.manual_seed(0)
     untrained = build_network(network_config({"kind": "latch"}), (13, 13))
-    assert list(untrained.actor.states(seen))[-1][walls].any()
-    *_, state = shipped().actor.states(seen)
+    assert states_of(untrained, maze)[-1][walls].any()
+    *_, state = states_of("ppo-sparse", maze)
     assert not state[walls].any()
     assert state[~walls].any(dim=1).all()
 
@@ -103,3 +112,41 @@ def test_the_preset_keeps_to_the_rules_of_a_sparse_reward():
         if terminated or truncated:
             env.reset()
     assert paid == {(0, False), (1, True)}
+
+
+@pytest.mark.parametrize("agent", ["ppo-sparse", "dqn-conv"])
+def test_a_hook_reads_and_replaces_the_state(agent):
+    (pair,) = gridnav.twins(1, depth=7, split="val")
+    policy, states = gridnav.make_policy(agent, iterations=80), {}
+    source, target = pair.mazes
+
+    def first_move(maze, hook=None):
+        return run_with_hook(policy, maze, hook)[maze.starts[0]].argmax()
+
+    assert (first_move(source, states.__setitem__), first_move(target)) == pair.moves
+    assert list(states) == list(range(1, 81))
+    assert first_move(target, lambda iteration, _: states[iteration]) == pair.moves[0]
+    assert first_move(target, lambda _, state: state.fill(0)) == pair.moves[1]  # it gets a copy
+    with torch.no_grad():
+        played = policy.network.logits(observations([target]))[0]
+    found = run_with_hook(policy, target)[target.starts[0]]
+    np.testing.assert_allclose(found, played, atol=0.01)
+    with pytest.raises(gridnav.GridnavError, match="a state of shape"):
+        run_with_hook(policy, target, lambda _, state: state[1:])
+
+
+@pytest.mark.parametrize("agent", ["astar", "ppo", "ppo-team"])
+def test_only_a_recurrent_network_takes_a_hook(agent):
+    with pytest.raises(gridnav.GridnavError, match="only recurrent networks"):
+        run_with_hook(agent, gridnav.suite(1, split="val")[0])
+
+
+def test_a_network_from_before_shared_is_described_as_it_was():
+    keys = {"kind": "latch", "width": 8, "iterations": 20, "recurrent": True, "latching": True}
+    keys |= {"quiet": True, "gated": True, "symmetric": True, "diagonals": False}
+    shipped = read_description(gridnav.shipped_folder("ppo-sparse"))
+    config = shipped.config.model_copy(update={"network": network_config(keys)})
+    tensors = safetensors.torch.save(build_network(config.network, (13, 13)).state_dict())
+    policy = NetworkPolicy.from_weights(shipped.model_copy(update={"config": config}), tensors)
+    assert policy.describe()["network"] == keys
+    assert gridnav.make_policy("ppo-sparse").describe()["network"]["shared"]

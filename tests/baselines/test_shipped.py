@@ -1,5 +1,6 @@
 """The shipped weights play as the docs say, on a small part of the test split."""
 
+import numpy as np
 import pytest
 
 import gridnav
@@ -25,8 +26,9 @@ from gridnav_baselines.weights_format import read_description
         ("ppo-explorer", "hard", {"view": "local"}, 0.95, 0.8),
         ("ppo-explorer", "hard", {"view": "local", "moves": "cell"}, 1, 0.8),
         ("ppo-explorer", "hard", {}, 1, 1),
-        ("ppo-team", "hard", {"num_agents": 4}, 0.9, 0.8),
-        ("ppo-team", "hard", {}, 1, 1),
+        ("ppo-team", "hard", {"num_agents": 4}, 0.98, 0.85),
+        ("ppo-team", "hard", {"num_agents": 10}, 0.9, 0.6),
+        ("ppo-team", "hard", {}, 1, 0.97),
     ],
 )
 def test_shipped_weights_solve_unseen_mazes(agent, tier, options, success, efficiency):
@@ -65,7 +67,7 @@ def test_shipped_weights_came_from_their_preset_and_the_train_split(folder):
     assert config.env.get("split", "train") == "train"
 
 
-@pytest.mark.parametrize("agent", ["ppo", "ppo-conv", "ppo-sparse", "ppo-explorer", "ppo-team"])
+@pytest.mark.parametrize("agent", ["ppo", "ppo-sparse", "ppo-explorer", "ppo-team,temperature=0"])
 def test_mazes_of_any_shape_are_played(agent):
     mazes = [
         gridnav.Maze([[False] * width] * height, [(0, 0)], [(height - 1, width - 1)])
@@ -73,7 +75,41 @@ def test_mazes_of_any_shape_are_played(agent):
     ]
     run = gridnav.evaluate(agent, gridnav.MazeTask(mazes=mazes))
     assert len(run.finished) == 4
-    assert agent == "ppo-conv" or run.summary()["score"] == 1.5
+    assert run.summary()["score"] == 1.5
+
+
+@pytest.mark.parametrize("more", [(1, 0), (0, 1), (1, 3)])
+def test_the_conv_net_solves_mazes_whose_sides_are_even(more):
+    """It needs a grid of cells, which more wall below and on the right leaves in place."""
+    mazes = [
+        gridnav.Maze(np.pad(one.walls, [(0, more[0]), (0, more[1])], "edge"), one.starts, one.goals)
+        for one in gridnav.suite(10, maze_sizes="easy", split="val")
+    ]
+    assert gridnav.evaluate("ppo-conv", gridnav.MazeTask(mazes=mazes)).summary()["score"] == 1.5
+
+
+def test_a_policy_with_a_temperature_draws_its_moves_by_the_episodes_seed():
+    def moves(agent, **options):
+        task = gridnav.MazeTask("hard", episodes=4, num_agents=6, split="val")
+        run = gridnav.evaluate(agent, task, **options)
+        return [seat.choices for record in run.records for seat in record.seats]
+
+    assert moves("ppo-team") == moves("ppo-team", concurrency=1) != moves("ppo-team,temperature=0")
+    assert gridnav.make_policy("ppo-team").describe()["temperature"] == 1
+    assert "temperature" not in gridnav.make_policy("ppo-team,temperature=0").describe()
+    hot = gridnav.make_policy("ppo,temperature=1000")
+    run = gridnav.evaluate(hot, gridnav.MazeTask("hard", episodes=10, split="val"))
+    made = [move for record in run.records for move in record.seats[0].choices]
+    assert [made.count(move) / len(made) for move in gridnav.MOVES] == pytest.approx(
+        [0.25] * 4, abs=0.06
+    )
+
+
+def test_the_folder_of_a_shipped_agent():
+    assert gridnav.shipped_folder("PPO-Sparse") == SHIPPED / "ppo-sparse"
+    assert (gridnav.shipped_folder("maze-lm-rl") / "model.safetensors").is_file()
+    with pytest.raises(gridnav.GridnavError, match="unknown trained agent 'astar'"):
+        gridnav.shipped_folder("astar")
 
 
 @pytest.mark.parametrize("agent", ["ppo", "dqn-conv", "ppo-team"])

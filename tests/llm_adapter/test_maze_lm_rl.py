@@ -20,6 +20,7 @@ import gridnav
 import llm_adapter
 from example_folder import working_in_examples
 from gridnav.cli import main
+from gridnav.config import PRESETS
 from llm_adapter import checkpoints
 from llm_adapter.finetune import rewards
 from llm_adapter.finetune.config import TuningConfig
@@ -416,6 +417,19 @@ def test_a_shipped_model_is_its_presets(name, kind):
     ) == kind.parse(preset)
 
 
+@pytest.mark.parametrize(("preset", "warns"), [("maze-lm", True), ("maze-lm-base", False)])
+def test_a_run_that_learned_nothing_says_so_unless_it_was_shown_no_search(tmp_path, preset, warns):
+    text = re.sub(r"(?s)\[validation\].*?\n\n", "", (PRESETS / f"{preset}.toml").read_text())
+    text += '\n[validation]\nepisodes = 2\ntiers = ["hard"]\n'
+    (tmp_path / "short.toml").write_text(text)
+    result = command("--config", tmp_path / "short.toml", "--steps", 1, "--out", tmp_path / "run")
+    assert result.exit_code == 0, result.output
+    assert ("little or nothing" in result.stderr, "Evaluate it" in result.stdout) == (
+        warns,
+        not warns,
+    )
+
+
 def test_the_shipped_base_does_not_search_and_after_rl_it_does():
     hard = gridnav.MazeTask("hard", episodes=40, split="val")
     twins = gridnav.TwinsTask(kind="goal", depth=24, pairs=20, split="val")
@@ -430,10 +444,9 @@ def test_the_shipped_base_does_not_search_and_after_rl_it_does():
 
 def test_the_manuals_tables_are_those_of_the_stored_results(tmp_path, monkeypatch, capsys):
     root = Path(__file__).parents[2]
-    script = root / "benchmarks" / "maze_lm_experiment.py"
-    monkeypatch.syspath_prepend(script.parent)
-    monkeypatch.setattr(sys, "argv", [script.name, "--figure", str(tmp_path / "curves.png")])
-    runpy.run_path(str(script), run_name="__main__")
+    monkeypatch.syspath_prepend(root)
+    monkeypatch.setattr(sys, "argv", ["", "--figure", str(tmp_path / "curves.png")])
+    runpy.run_module("benchmarks.studies.maze_lm_rl", run_name="__main__")
     rows = {line for line in capsys.readouterr().out.splitlines() if line.startswith("| ")}
     assert len(rows) >= 20
     assert rows <= set((root / "docs" / "maze-lm-results.md").read_text().splitlines())

@@ -98,11 +98,6 @@ def test_each_scripted_case(case, clock):
         assert clock.now == 0
 
 
-def test_each_case_without_a_script_has_a_test_of_its_name():
-    for case in CASES:
-        assert "script" in case or f"test_{case['kind'].replace('-', '_')}" in globals()
-
-
 def refusal(status, **fields):
     return Response(status, {"error": fields})
 

@@ -3,7 +3,6 @@
 Files under stored/ are never made again. A new format gets a new folder beside the old.
 """
 
-import importlib.util
 import json
 import pickle
 import re
@@ -71,24 +70,15 @@ def test_all_that_a_release_made_public_is_still_there(release):
         assert all("=" in part or part.startswith("*") for part in added), line
 
 
-PICKLED = {
-    "gridnav.agents": "cooperative player policy reflexes search walker wall_map",
-    "gridnav.envs": "engine options single teams text vector world wrappers",
-    "gridnav.evaluation": "maze_task records run",
-    "gridnav.maze": "maze",
-    "llm_adapter": "agent_parts agents options policy",
-    "llm_adapter.backends": "function local local_options server user_backend",
-    "llm_adapter.strategies": "choosing look_move native_tools planning",
-    "gridnav_baselines": "algorithm config connectors envs fixed_module learners modules native "
-    "network_policy networks replay weights_format",
-}
-
-
-@pytest.mark.parametrize("package", PICKLED)
-def test_the_modules_that_pickles_name_keep_their_paths(package):
-    """An RLlib checkpoint pickles its classes, and any policy that `policy_module` was given."""
-    for module in PICKLED[package].split():
-        assert importlib.util.find_spec(f"{package}.{module}"), module
+def test_what_an_rllib_checkpoint_pickled_opens_and_makes_the_same_moves():
+    """It pickles our classes by name, and any policy that `policy_module` was given."""
+    pickled = pickle.loads((HERE / "stored" / "format-2" / "policies.pkl").read_bytes())
+    assert all(map(callable, pickled["code"]))
+    task = gridnav.MazeTask("medium", episodes=2, max_turns=20, split="val")
+    assert len(pickled["policies"]) == 11
+    for spec, (policy, moves) in pickled["policies"].items():
+        records = gridnav.evaluate(policy, task).records
+        assert [list(one.seats[0].choices) for one in records] == moves, spec
 
 
 @pytest.mark.parametrize("strategy", ["basic", "react1", "react2", "plan", "look-move", "tools"])

@@ -12,15 +12,11 @@ printed too: a client that took no time at all would reach no more.
 import argparse
 import heapq
 import multiprocessing
-import sys
 import tempfile
 import time
-from pathlib import Path
 
 import gridnav
-
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from scripted_server import ScriptedServer, completion, perfect_player
+from tests.scripted_server import ScriptedServer, completion, perfect_player
 
 LANES, DELAY = 32, 0.2
 

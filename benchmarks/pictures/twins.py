@@ -1,6 +1,6 @@
 """Draw docs/images/twins.png, which explains twins with the first pair of depth 7 on hard.
 
-python benchmarks/twins_image.py
+python -m benchmarks.pictures.twins
 """
 
 from pathlib import Path
@@ -12,7 +12,7 @@ from matplotlib.patches import Rectangle
 
 import gridnav
 
-OUT = Path(__file__).parents[1] / "docs" / "images" / "twins.png"
+OUT = Path(__file__).parents[2] / "docs" / "images" / "twins.png"
 STEPS = [(-1, 0), (1, 0), (0, -1), (0, 1)]
 NAMES = ["UP", "DOWN", "LEFT", "RIGHT"]
 BLUE, GREEN, ORANGE = "#2f6fde", "#12956f", "#f59e0b"

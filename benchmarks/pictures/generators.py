@@ -1,6 +1,6 @@
 """Make docs/images/generators.png: the first 8x8 test maze of each generator.
 
-python benchmarks/maze_kinds_image.py
+python -m benchmarks.pictures.generators
 """
 
 from pathlib import Path
@@ -11,7 +11,7 @@ import gridnav
 from gridnav.envs.render import image
 from gridnav.maze.generator import GENERATORS
 
-OUT = Path(__file__).parents[1] / "docs" / "images" / "generators.png"
+OUT = Path(__file__).parents[2] / "docs" / "images" / "generators.png"
 SIDE, GAP, CAPTION = 408, 24, 56
 
 

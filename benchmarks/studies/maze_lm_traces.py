@@ -1,6 +1,6 @@
 """Does imitating a search help? Trains and plays the supervised arms of docs/maze-lm-results.md.
 
-    python benchmarks/maze_lm_traces.py DIR [SPLIT]
+    python -m benchmarks.studies.maze_lm_traces DIR [SPLIT]
 
 Everything is stored in DIR. Running it again resumes, and plays no episode twice.
 """
@@ -9,9 +9,8 @@ import statistics
 import sys
 from pathlib import Path
 
-from markdown_tables import head, horizon, interval, row
-
 import gridnav
+from benchmarks.markdown_tables import head, horizon, interval, row
 from llm_adapter.checkpoints import Description, training_run
 from llm_adapter.maze_lm.config import ScratchConfig
 from llm_adapter.maze_lm.training import train

@@ -1,6 +1,6 @@
 """CPU time and peak memory of large mazes and crowds. Each row runs in a process of its own.
 
-python benchmarks/limits.py [NAME]...
+python -m benchmarks.speed.limits [NAME]...
 """
 
 import resource
@@ -13,9 +13,9 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from processes import measure
 
 import gridnav
+from benchmarks.processes import measure
 
 
 def turn_times(agent: Any, task: gridnav.MazeTask) -> tuple[list[float], dict[str, Any]]:
@@ -153,5 +153,5 @@ if __name__ == "__main__":
         sys.exit(f"unknown name {unknown.pop()}; choose from {', '.join(WORK)}")
     else:
         for name in names:
-            done = measure(sys.executable, __file__, "--here", name, OMP_NUM_THREADS="1")
+            done = measure(sys.executable, "-m", __spec__.name, "--here", name, OMP_NUM_THREADS="1")
             print(f"{name}: peak memory {done.megabytes:,.0f} MB\n{done.output}", flush=True)

@@ -1,8 +1,8 @@
 """Does RL teach a language model to search? The tables and the figure of docs/maze-lm-results.md.
 
-    python benchmarks/maze_lm_experiment.py DIR                       # all that has no result yet
-    python benchmarks/maze_lm_experiment.py DIR --arms grpo --seeds 301
-    python benchmarks/maze_lm_experiment.py                           # only print and draw
+    python -m benchmarks.studies.maze_lm_rl DIR                       # all that has no result yet
+    python -m benchmarks.studies.maze_lm_rl DIR --arms grpo --seeds 301
+    python -m benchmarks.studies.maze_lm_rl                           # only print and draw
 
 Each arm and seed leaves one small file in --results, and is not run again while that file exists.
 The training runs are in DIR, and a stopped one resumes.
@@ -14,13 +14,13 @@ from pathlib import Path
 
 import numpy as np
 import scipy.stats
-from markdown_tables import head, row
 from matplotlib.figure import Figure
-from maze_lm_arms import ARMS, DEPTHS, run_arm
 
 import gridnav
+from benchmarks.markdown_tables import head, row
+from benchmarks.studies.maze_lm_arms import ARMS, DEPTHS, run_arm
 
-HERE = Path(__file__).parent
+HERE = Path(__file__).parents[1]
 SEEDS = 301, 302, 303  # none was used to develop the recipe; the controls have only the first
 MAIN = {"hard": "Success on hard", **{f"twins-{one}": f"Goal twins, depth {one}" for one in DEPTHS}}
 OTHERS = {

@@ -1,7 +1,7 @@
 """Measure gridnav and its peers side by side, and print a Markdown table.
 
-    python benchmarks/run.py                  every row
-    python benchmarks/run.py single vector    only these
+    python -m benchmarks.speed.envs                  every row
+    python -m benchmarks.speed.envs single vector    only these
 
 docs/benchmarks.md gives the method.
 """
@@ -17,7 +17,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from processes import PEERS, Failure, Measured, gridnav, one_core, workload
+from benchmarks.processes import PEERS, Failure, Measured, gridnav, one_core, workload
 
 SEARCH_AGENTS = ("random", "wall-follower", "dfs", "bfs", "astar")
 

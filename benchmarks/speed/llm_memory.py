@@ -12,8 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from scripted_server import ScriptedServer
+from tests.scripted_server import ScriptedServer
 
 
 def play_on_a_server(spec, turns, folder):
@@ -69,7 +68,9 @@ def main():
     with ScriptedServer(lambda _: server.requests.clear() or "UP") as server:
         runs = [(server.spec(history="all"), turns) for turns in options.server_turns]
         for agent, turns in runs + [("hf", turns) for turns in options.hf_turns]:
-            subprocess.run([sys.executable, __file__, "--measure", agent, str(turns)], check=True)
+            subprocess.run(
+                [sys.executable, "-m", __spec__.name, "--measure", agent, str(turns)], check=True
+            )
 
 
 if __name__ == "__main__":

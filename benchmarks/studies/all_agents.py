@@ -1,6 +1,6 @@
 """Play every shipped agent on twins, on every generator and on the ladder, and print the tables.
 
-    python benchmarks/all_agents.py DIR twins|generators|ladder [AGENT...]
+    python -m benchmarks.studies.all_agents DIR twins|generators|ladder [AGENT...]
 
 The runs are stored in DIR, and resume from there. Naming agents plays only those.
 """

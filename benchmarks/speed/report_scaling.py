@@ -1,6 +1,6 @@
 """The time and memory of `gridnav report` and of `Results.table`, and the page's time to open.
 
-    python benchmarks/report_scaling.py [SMALL [LARGE]]
+    python -m benchmarks.speed.report_scaling [SMALL [LARGE]]
 
 Plays `bfs` on 10,000 and on 100,000 hard mazes, and reports on each run in a process of its own.
 The page is opened if `chromium` is on PATH.
@@ -14,7 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from report_images import open_page
+from benchmarks.pictures.report import open_page
 
 GRIDNAV = [sys.executable, "-c", "from gridnav.cli import main; main()"]
 TABLE = [sys.executable, "-c", "import sys, gridnav; gridnav.Results.load(sys.argv[1]).table()"]

@@ -1,6 +1,6 @@
 """Episodes a CPU second of RL on one tiny model: the method `rl`, and TRL's GRPO.
 
-    python benchmarks/maze_lm_speed.py [STEPS]
+    python -m benchmarks.speed.maze_lm_speed [STEPS]
 
 Both start from the same model. A step samples 8 replies to each of 32 hard mazes, scores them, and
 makes one update of all the weights, at a rate too low to change the replies' lengths. Each way is
@@ -13,9 +13,8 @@ import time
 from pathlib import Path
 from unittest import mock
 
-from markdown_tables import head, row
-
 import gridnav
+from benchmarks.markdown_tables import head, row
 from llm_adapter.finetune import training as with_trl
 from llm_adapter.finetune.config import TuningConfig
 from llm_adapter.maze_lm import training as our_own

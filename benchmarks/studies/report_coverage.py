@@ -1,6 +1,6 @@
 """How often the report's 95% intervals hold the true mean, by simulation.
 
-    python benchmarks/report_coverage.py [TRIALS]
+    python -m benchmarks.studies.report_coverage [TRIALS]
 
 Each layout succeeds with a given probability, and a success scores 1.2 or 1.5. A layout's episodes
 either all end alike, which is the hardest case, or do so three times in ten.

@@ -1,6 +1,6 @@
 """The tables and curves of docs/learned-search.md, from the runs of search_runs.py.
 
-    python benchmarks/search_results.py DIR [TABLE...] [--split val] [--scen FILE...]
+    python -m benchmarks.studies.learned_search DIR [TABLE...] [--split val] [--scen FILE...]
 
 The tables are scores, large, speed, maps, twins, horizon, controls and curves.
 """
@@ -11,19 +11,19 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from markdown_tables import row
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 from search_runs import NAMES, SEEDS
 
 import gridnav
+from benchmarks.markdown_tables import row
 from gridnav_baselines.network_policy import NetworkPolicy
 from gridnav_baselines.networks import build_network
 from gridnav_baselines.weights_format import read_description, training_run
 
 GENERATORS = ("backtracker", "wilson", "prim", "rooms", "scatter")
 DEPTHS = (3, 7, 15, 31, 63)
-IMAGES = Path(__file__).parents[1] / "docs" / "images"
+IMAGES = Path(__file__).parents[2] / "docs" / "images"
 
 
 def head(*cells):

@@ -1,6 +1,6 @@
 """The shipped maze-lm's table in docs/maze-lm-results.md.
 
-    python benchmarks/maze_lm_results.py DIR [SPLIT]
+    python -m benchmarks.studies.maze_lm_imitation DIR [SPLIT]
 
 The episodes are stored in DIR, so none is played twice. The time is that of a command on `val`.
 """
@@ -8,11 +8,10 @@ The episodes are stored in DIR, so none is played twice. The time is that of a c
 import sys
 from pathlib import Path
 
-from markdown_tables import head, horizon, interval, row
-from processes import measure
-
 import gridnav
 import llm_adapter
+from benchmarks.markdown_tables import head, horizon, interval, row
+from benchmarks.processes import measure
 
 GRIDNAV = Path(sys.executable).with_name("gridnav")
 SUITES = [

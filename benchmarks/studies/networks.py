@@ -1,6 +1,6 @@
 """The table of trained networks in docs/rl-results.md, and their learning curves.
 
-    python benchmarks/rl_results.py [RUN...]
+    python -m benchmarks.studies.networks [RUN...]
 
 Plays the shipped weights, and the best checkpoint of each RUN, greedily on the test split.
 """
@@ -79,7 +79,7 @@ def main(runs):
         axes = figure.add_subplot(-(-len(folders) // 4), 4, number, title=name)
         score = "path_efficiency" if name == "ppo-explorer" else "reached_goal"
         draw_curve(axes, description.history, score)
-    figure.savefig(Path(__file__).parents[1] / "docs/images/learning-curves.png", dpi=90)
+    figure.savefig(Path(__file__).parents[2] / "docs/images/learning-curves.png", dpi=90)
 
 
 if __name__ == "__main__":

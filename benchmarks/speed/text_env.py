@@ -1,6 +1,6 @@
 """How many replies `llm_adapter.score` and `TextEnv` take a second, on one core.
 
-python benchmarks/text_env.py
+python -m benchmarks.speed.text_env
 """
 
 import statistics

@@ -1,7 +1,7 @@
 """Make the README's pictures, docs/images/report.png and replay.gif, from a comparison's folder.
 
     gridnav compare --out runs/default
-    python benchmarks/report_images.py runs/default [OUT [ADDRESS]]
+    python -m benchmarks.pictures.report runs/default [OUT [ADDRESS]]
 
 Needs the `dev` extra, and `chromium` on PATH.
 """
@@ -18,7 +18,7 @@ import numpy as np
 from PIL import Image
 from playwright.sync_api import Page, sync_playwright
 
-IMAGES = Path(__file__).parents[1] / "docs" / "images"
+IMAGES = Path(__file__).parents[2] / "docs" / "images"
 MOST_FRAMES = 70
 
 

@@ -6,12 +6,9 @@ model that makes no mistake.
 
 import argparse
 import sys
-from pathlib import Path
 
 import gridnav
-
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from scripted_server import ScriptedServer, depth_first_player
+from tests.scripted_server import ScriptedServer, depth_first_player
 
 SETTING = ("split", "extra_passage_frac", "placement", "view", "moves")
 

@@ -5,18 +5,14 @@ whole prompts never helps. Both sides decode greedily with the same weights and 
 """
 
 import argparse
-import sys
 import time
-from pathlib import Path
 
 import torch
 
 import gridnav
 import llm_adapter
 from llm_adapter.backends.backend import Request
-
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from scripted_server import shortest_route
+from tests.scripted_server import shortest_route
 
 
 def record_prompts(tier, episodes, turns, history):

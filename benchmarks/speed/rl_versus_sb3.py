@@ -1,7 +1,7 @@
 """The time to reach 0.99 on hard, for gridnav's RLlib trainer and for Stable-Baselines3's PPO.
 
     pip install stable-baselines3==2.9.2
-    python benchmarks/rl_versus_sb3.py [PRESET...]
+    python -m benchmarks.speed.rl_versus_sb3 [PRESET...]
 
 Both get a preset's network, env, optimiser and PPO settings, on one thread, in a fresh process.
 Both stop at the first validation in which they solve 0.99 of 200 hard `val` mazes.
@@ -16,9 +16,9 @@ import time
 import numpy as np
 import psutil
 import torch
-from processes import measure
 
 import gridnav
+from benchmarks.processes import measure
 from gridnav_baselines.config import TrainingConfig
 from gridnav_baselines.network_policy import NetworkPolicy
 from gridnav_baselines.networks import build_network
@@ -63,7 +63,7 @@ def rllib_stock(config):
 
 def sb3(config):
     """The same, after each update."""
-    from sb3_ppo import make_ppo
+    from benchmarks.speed.sb3_ppo import make_ppo
 
     model = make_ppo(config, env_config(config), SHAPE)
     while True:
@@ -130,7 +130,9 @@ def main(presets):
         results = {trainer: [] for trainer in TRAINERS if (preset, trainer) != LEFT_OUT}
         for seed in SEEDS:
             for trainer, found in results.items():
-                took = measure(sys.executable, __file__, "--run", trainer, preset, str(seed))
+                took = measure(
+                    sys.executable, "-m", __spec__.name, "--run", trainer, preset, str(seed)
+                )
                 found.append(took.result)
                 print(
                     preset,

@@ -1,6 +1,6 @@
 """The tables of docs/llm-results.md, from the runs that its presets leave in runs/.
 
-    python benchmarks/llm_experiment.py [training] [local] [full] [local-tiers] [full-tiers]
+    python -m benchmarks.studies.finetuning [training] [local] [full] [local-tiers] [full-tiers]
 
 Plays the test split greedily. Episodes are stored in runs/llm-experiment, so each is played once.
 """
@@ -9,9 +9,8 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from markdown_tables import head, row
-
 import gridnav
+from benchmarks.markdown_tables import head, row
 from gridnav.analysis.behaviour import behaviour
 from gridnav.analysis.cell import Cell
 from gridnav.analysis.differences import differences

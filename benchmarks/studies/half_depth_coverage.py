@@ -1,6 +1,6 @@
 """How often the interval of `half_depth` holds the true value, and how often its test is wrong.
 
-    python benchmarks/half_depth_coverage.py [TRIALS]
+    python -m benchmarks.studies.half_depth_coverage [TRIALS]
 
 Each simulated agent passes a pair with a chance that falls along an S-curve in the log of the
 depth, from a ceiling to a floor. Its true half depth is drawn anew for each trial. The test is run

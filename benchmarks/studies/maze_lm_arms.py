@@ -64,7 +64,7 @@ def run_arm(out, arm, seed, *, split, mazes=200, pairs=100):
 def _trained(kind, preset, changes, seed, out, name):
     run = Path(out, f"{preset}-{name}-{seed}")
     config = kind.parse(gridnav.read_config(preset) | changes | {"seed": seed})
-    command = shlex.join(["python", *sys.argv])
+    command = shlex.join(["python", "-m", "benchmarks.studies.maze_lm_rl", *sys.argv[1:]])
     train(config, run, resume=training_run(run).exists(), command=command)
     return run
 

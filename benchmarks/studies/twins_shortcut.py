@@ -1,6 +1,6 @@
 """How many twins can a rule with no search get right, if it is trained on twins?
 
-    python benchmarks/twins_shortcut.py [--split test] [--kind goal]
+    python -m benchmarks.studies.twins_shortcut [--split test] [--kind goal]
 
 A rule scores each open move from a picture that is turned to face that move: the floor, dead ends
 and forks around the start and around the goal, and where the goal lies. The learned rules are
@@ -14,9 +14,9 @@ from collections.abc import Callable
 
 import numpy as np
 import torch
-from markdown_tables import head, row
 
 import gridnav
+from benchmarks.markdown_tables import head, row
 
 SUITES = {
     "wall": {"hard": (3, 7, 15), "16": (15, 31, 63)},

@@ -1,6 +1,6 @@
 """The time of `gridnav report` for a sweep of many agents.
 
-    python benchmarks/report_of_many_agents.py [AGENTS [EPISODES]]
+    python -m benchmarks.speed.report_of_many_agents [AGENTS [EPISODES]]
 
 Plays 256 depths of `lookahead` on 50 mazes of each of the three tiers, and reports on them in a
 process of its own.
@@ -9,9 +9,8 @@ process of its own.
 import sys
 import tempfile
 
-from report_scaling import GRIDNAV, measure
-
 import gridnav
+from benchmarks.speed.report_scaling import GRIDNAV, measure
 
 
 def main(agents: int = 256, episodes: int = 50) -> None:
