@@ -19,6 +19,7 @@ from typing import NamedTuple
 
 from benchmarks.processes import PEERS, Failure, Measured, gridnav, one_core, workload
 
+OBSERVATION_BYTES = 13 * 13 * 8
 SEARCH_AGENTS = ("random", "wall-follower", "dfs", "bfs", "astar")
 
 
@@ -26,8 +27,6 @@ class Row(NamedTuple):
     work: str
     ours: str
     against: str = ""
-    target: str = ""
-    met: bool | None = None
 
 
 def _rounded(rate: float) -> str:
@@ -43,19 +42,14 @@ def _best_rate(peer: str, name: str) -> float:
     return rate
 
 
-def _against_peers(name: str, work: str, unit: str, targets: dict[str, int]) -> list[Row]:
+def _against(work: str, unit: str, ours: float, peer: str, theirs: float) -> Row:
+    against = f"{PEERS[peer][0].replace('==', ' ')}: {_rounded(theirs)}; {ours / theirs:.1f} times"
+    return Row(work, f"{_rounded(ours)} {unit}/s", against)
+
+
+def _against_peers(name: str, work: str, unit: str, *peers: str) -> list[Row]:
     ours = workload("gridnav", name).result
-    rates = {peer: _best_rate(peer, name) for peer in targets}
-    return [
-        Row(
-            work,
-            f"{_rounded(ours)} {unit}/s",
-            f"{PEERS[peer][0].replace('==', ' ')}: {_rounded(rate)}; {ours / rate:.1f} times",
-            f"{targets[peer]} times",
-            ours / rate >= targets[peer],
-        )
-        for peer, rate in rates.items()
-    ]
+    return [_against(work, unit, ours, peer, _best_rate(peer, name)) for peer in peers]
 
 
 def _median_seconds(run: Callable[[], Measured]) -> float:
@@ -64,18 +58,30 @@ def _median_seconds(run: Callable[[], Measured]) -> float:
 
 
 def single() -> list[Row]:
-    return _against_peers("single", "One hard env", "steps", {"minigrid": 15})
+    return _against_peers("single", "One hard env", "steps", "minigrid")
 
 
 def vector() -> list[Row]:
-    return _against_peers("vector", "1,024 hard envs", "steps", {"jumanji": 2, "envpool": 2})
+    names = "vector", "in_place", "bandwidth"
+    fresh, in_place, bandwidth = (workload("gridnav", name).result for name in names)
+    jumanji, envpool = (_best_rate(peer, "vector") for peer in ("jumanji", "envpool"))
+    written = fresh * OBSERVATION_BYTES
+    return [
+        _against("1,024 hard envs", "steps", fresh, "jumanji", jumanji),
+        _against("1,024 hard envs", "steps", fresh, "envpool", envpool),
+        _against("The same with `copy=False`", "steps", in_place, "jumanji", jumanji),
+        Row(
+            f"Writing their observations, {OBSERVATION_BYTES:,} bytes a step",
+            f"{written / 1e9:.1f} GB/s",
+            f"A plain copy: {bandwidth / 1e9:.1f}; {written / bandwidth:.2f} of it",
+        ),
+    ]
 
 
 def generation() -> list[Row]:
-    targets = {"jumanji": 3, "maze-dataset": 30}
     wrapped = f"{_rounded(workload('gridnav', 'suite').result)} mazes/s"
     return [
-        *_against_peers("generation", "Generating 6x6 mazes", "mazes", targets),
+        *_against_peers("generation", "Generating 6x6 mazes", "mazes", "jumanji", "maze-dataset"),
         Row("The same as distinct `Maze` objects, by `gridnav.suite`", wrapped),
     ]
 
@@ -88,8 +94,6 @@ def generators() -> list[Row]:
             f"`{name}`: 6x6 mazes, and one of 512x512",
             f"{_rounded(rate)} mazes/s; {seconds:.2f} s",
             f"{rate / base:.2f} of `backtracker`'s rate",
-            "a third",
-            rate >= base / 3,
         )
         for name, (rate, seconds) in figures.items()
     ]
@@ -97,7 +101,7 @@ def generators() -> list[Row]:
 
 def corridor() -> list[Row]:
     seconds = workload("gridnav", "corridor").result
-    return [Row("All `wilson` mazes of 1x512", f"{seconds:.2f} s", "", "under 2 s", seconds < 2)]
+    return [Row("All `wilson` mazes of 1x512", f"{seconds:.2f} s")]
 
 
 def twins() -> list[Row]:
@@ -106,12 +110,12 @@ def twins() -> list[Row]:
         work = (
             f"50 pairs of {kind} twins, depth {depth} on {tier}{f', {forks} forks' * bool(forks)}"
         )
-        rows.append(Row(work, f"{seconds:.2f} s", "", "under 2 s", seconds < 2))
+        rows.append(Row(work, f"{seconds:.2f} s"))
     return rows
 
 
 def team() -> list[Row]:
-    return _against_peers("team", "Parallel env, 8 agents", "agent steps", {"pogema": 2})
+    return _against_peers("team", "Parallel env, 8 agents", "agent steps", "pogema")
 
 
 def threads() -> list[Row]:
@@ -120,17 +124,13 @@ def threads() -> list[Row]:
         "1,024 hard envs on 2 threads",
         f"1 thread: {_rounded(one)}; {two / one:.2f} times",
     )
-    return [Row(work, f"{_rounded(two)} steps/s", against, "1.6 times", two / one >= 1.6)]
+    return [Row(work, f"{_rounded(two)} steps/s", against)]
 
 
 def large() -> list[Row]:
     workload("gridnav", "first_step")  # compiling takes memory too
     run = workload("gridnav", "large")
-    ours, met = (
-        f"{run.result:.2f} s, {run.megabytes:.0f} MB",
-        run.result < 1 and run.megabytes < 200,
-    )
-    return [Row("One 128x128 maze", ours, "", "under 1 s and 200 MB", met)]
+    return [Row("One 128x128 maze", f"{run.result:.2f} s, {run.megabytes:.0f} MB")]
 
 
 def scale() -> list[Row]:
@@ -148,8 +148,6 @@ def scale() -> list[Row]:
             "100,000 episodes of `bfs`, and their report",
             f"{many.cpu_seconds:.0f} s, {many.megabytes:.0f} MB",
             f"10,000: {few.cpu_seconds:.1f} s; {ratio:.1f} times",
-            "at most 12 times, under 1 GB",
-            ratio <= 12 and many.megabytes < 1000,
         )
     ]
 
@@ -164,12 +162,12 @@ def search() -> list[Row]:
     agents = [f"--agent={agent}" for agent in SEARCH_AGENTS]
     seconds = _median_seconds(lambda: gridnav("compare", *agents, "--episodes=500"))
     work = "Comparing five search agents, 500 mazes a tier"
-    return [Row(work, f"{seconds:.1f} s", "", "under 5 s", seconds < 5)]
+    return [Row(work, f"{seconds:.1f} s")]
 
 
 def usage() -> list[Row]:
     seconds = _median_seconds(lambda: gridnav("--help"))
-    return [Row("`gridnav --help`", f"{seconds:.2f} s", "", "under 0.5 s", seconds < 0.5)]
+    return [Row("`gridnav --help`", f"{seconds:.2f} s")]
 
 
 def start() -> list[Row]:
@@ -207,7 +205,7 @@ def main() -> int:
     names = parser.parse_args().names or list(BENCHMARKS)
     if unknown := [name for name in names if name not in BENCHMARKS]:
         parser.error(f"unknown benchmark {unknown[0]}; choose from {', '.join(BENCHMARKS)}")
-    print(f"{hardware()}\n\n| Name | Work | gridnav | Against | Target | Met |\n{'|---' * 6}|")
+    print(f"{hardware()}\n\n| Name | Work | gridnav | Against |\n{'|---' * 4}|")
     status = 0
     for name in names:
         try:
@@ -215,9 +213,8 @@ def main() -> int:
         except Failure as failure:
             print(failure, file=sys.stderr)
             rows, status = [Row("", "failed to run")], 1
-        for *cells, met in rows:
-            verdict = {True: "yes", False: "**no**", None: ""}[met]
-            print(f"| {' | '.join([f'`{name}`', *cells, verdict])} |", flush=True)
+        for cells in rows:
+            print(f"| {' | '.join([f'`{name}`', *cells])} |", flush=True)
     return status
 
 

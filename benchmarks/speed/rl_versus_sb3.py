@@ -22,17 +22,13 @@ from benchmarks.processes import measure
 from gridnav_baselines.config import TrainingConfig
 from gridnav_baselines.network_policy import NetworkPolicy
 from gridnav_baselines.networks import build_network
+from gridnav_baselines.read_vector import ReadVector
 from gridnav_baselines.weights_format import Accepts
 
 SHAPE = (13, 13)
-STEPS_BETWEEN_VALIDATIONS = {"ppo": 1024, "ppo-sparse": 50_000}
-SEEDS = (0, 1, 2)
+STEPS_BETWEEN_VALIDATIONS = {"ppo": 1024, "ppo-sparse": 20_000}
+SEEDS = range(5)
 LEFT_OUT = ("ppo-sparse", "rllib-stock")
-
-
-def env_config(config):
-    sharing = {"envs_per_maze": config.envs_per_maze, "num_envs": config.num_envs}
-    return {"network": config.network.kind, "options": config.env, **sharing}
 
 
 def rllib(config):
@@ -65,7 +61,7 @@ def sb3(config):
     """The same, after each update."""
     from benchmarks.speed.sb3_ppo import make_ppo
 
-    model = make_ppo(config, env_config(config), SHAPE)
+    model = make_ppo(config, SHAPE)
     while True:
         yield model.num_timesteps, model.policy.network
         model.learn(1, reset_num_timesteps=False)
@@ -100,15 +96,13 @@ def run(trainer, preset, seed):
     config = TrainingConfig.parse(values)
     training = TRAINERS[trainer](config)
     steps, network = next(training)
-    from gridnav_baselines import envs
-
     result = {"start_cpu": cpu_seconds(), "cpu": 0.0, "wall": 0.0, "success": 0.0}
     result["start_wall"] = time.time() - psutil.Process().create_time()
     result |= {"cpu_network": 0.0, "cpu_env": 0.0}
     count_time(type(network), "forward", result, "cpu_network")
     count_time(torch.Tensor, "backward", result, "cpu_network")
-    count_time(envs._ReadVector, "step", result, "cpu_env")
-    count_time(envs._ReadVector, "reset", result, "cpu_env")
+    count_time(ReadVector, "step", result, "cpu_env")
+    count_time(ReadVector, "reset", result, "cpu_env")
     player = build_network(config.network, SHAPE)
     policy = NetworkPolicy(player, SHAPE, Accepts(views=("full",), moves=("tile",)), {})
     task = gridnav.MazeTask("hard", episodes=200, split="val")

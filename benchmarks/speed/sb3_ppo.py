@@ -7,9 +7,9 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.vec_env import VecEnv
 
-from gridnav_baselines.envs import make_training_env
-from gridnav_baselines.learners import optimizers
 from gridnav_baselines.networks import build_network
+from gridnav_baselines.optimizers import optimizers
+from gridnav_baselines.read_vector import ReadVector
 
 
 class Envs(VecEnv):
@@ -18,8 +18,11 @@ class Envs(VecEnv):
     Shared mazes are dealt anew every `round_steps` steps, and other episodes end by themselves.
     """
 
-    def __init__(self, env_config, round_steps):
-        self._env, self._round_steps, self._steps = make_training_env(env_config), round_steps, 0
+    def __init__(self, config, round_steps):
+        self._env = ReadVector(
+            config.network.kind, config.num_envs, config.envs_per_maze, config.env
+        )
+        self._round_steps, self._steps = round_steps, 0
         # With a bound of 255, SB3 would take the observations for images and transpose them.
         space = Box(0, 1, self._env.single_observation_space.shape, np.uint8)
         super().__init__(self._env.num_envs, space, self._env.single_action_space)
@@ -40,9 +43,6 @@ class Envs(VecEnv):
             infos[index] = {"terminal_observation": seen[index], "TimeLimit.truncated": True}
         if round_over:
             seen = self._env.reset()[0]
-        elif ended.any() and self._round_steps:
-            shared = self._env.env
-            seen, shared._ended = shared._restart(ended), np.zeros_like(ended)
         elif ended.any():
             seen = self._env.reset(options={"reset_mask": ended})[0]
         return seen, rewards, ended, infos
@@ -105,7 +105,7 @@ class Policy(BasePolicy):
         return self.network.logits(observations).argmax(dim=1)
 
 
-def make_ppo(config, env_config, shape):
+def make_ppo(config, shape):
     """RLlib's defaults stand in for what the preset doesn't set."""
     rllib = config.rllib
     round_steps = config.env["max_turns"] if config.envs_per_maze > 1 else 0
@@ -113,7 +113,7 @@ def make_ppo(config, env_config, shape):
     schedule = rllib["lr"] if isinstance(rllib["lr"], list) else [[0, rllib["lr"]]]
     model = PPO(
         Policy,
-        Envs(env_config, round_steps),
+        Envs(config, round_steps),
         n_steps=steps,
         batch_size=rllib.get("minibatch_size") or steps * config.num_envs,
         n_epochs=rllib["num_epochs"],

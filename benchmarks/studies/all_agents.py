@@ -1,15 +1,20 @@
-"""Play every shipped agent on twins, on every generator and on the ladder, and print the tables.
+"""Play every shipped agent on twins, on every generator and on the ladder.
 
     python -m benchmarks.studies.all_agents DIR twins|generators|ladder [AGENT...]
 
-The runs are stored in DIR, and resume from there. Naming agents plays only those.
+The runs are stored in DIR, and resume from there. Naming agents plays only those. The figures
+replace those in benchmarks/results/agents.csv, which has a row for each agent.
 """
 
 import sys
 from pathlib import Path
 
+import pandas as pd
+
 import gridnav
 
+RESULTS = Path(__file__).parents[1] / "results" / "agents.csv"
+KINDS = ["wall", "goal"]
 GENERATORS = ["backtracker", "wilson", "prim", "rooms", "scatter"]
 # These compute over the whole maze again in each turn, so they climb the ladder only up to 32.
 SLOW = ["ppo-conv", "dqn-conv", "ppo", "dqn", "ppo-explorer", "ppo-team"]
@@ -31,9 +36,13 @@ def name(agent: str | dict) -> str:
 
 
 def table(heading: list[str], rows: dict[str, list[str]]) -> None:
-    print(f"\n| Agent | {' | '.join(heading)} |\n|{'---|' * (1 + len(heading))}")
-    for agent, cells in rows.items():
-        print(f"| `{agent.partition(',episodes')[0]}` | {' | '.join(cells)} |")
+    new = {agent.partition(",episodes")[0]: cells for agent, cells in rows.items()}
+    found = pd.DataFrame.from_dict(new, orient="index", columns=heading)
+    print(found.to_string())
+    stored = pd.read_csv(RESULTS, index_col="agent", dtype=str)
+    for agent, cells in found.iterrows():
+        stored.loc[agent, heading] = cells
+    gridnav.write_atomically(RESULTS, stored.to_csv())
 
 
 def by_agent(results: gridnav.Results) -> dict[str, list[dict]]:
@@ -53,11 +62,11 @@ def half(row: dict, name: str) -> str:
 
 
 def twins(agents: list, out: Path) -> None:
-    results = gridnav.probe(agents, kind=["wall", "goal"], climb=True, out=out)
+    results = gridnav.probe(agents, kind=KINDS, climb=True, out=out)
     cells = {
         agent: [
             text
-            for own in ([row for row in rows if row["kind"] == kind] for kind in ("wall", "goal"))
+            for own in ([row for row in rows if row["kind"] == kind] for kind in KINDS)
             for text in (
                 half(own[0], "half_depth"),
                 " ".join(f"{row['both_right']:.2f}" for row in own),
@@ -65,7 +74,7 @@ def twins(agents: list, out: Path) -> None:
         ]
         for agent, rows in by_agent(results).items()
     }
-    table(["Wall twins", "By depth", "Goal twins", "By depth"], cells)
+    table([f"{kind} twins: {one}" for kind in KINDS for one in ("half depth", "both right")], cells)
     print("", *results.caveats(), sep="\n")
 
 
@@ -75,7 +84,7 @@ def generators(agents: list, out: Path) -> None:
         agent: [f"{row['reached_goal']:.2f} / {row['optimal']:.2f}" for row in rows]
         for agent, rows in by_agent(results).items()
     }
-    table([f"`{one}`" for one in GENERATORS], cells)
+    table([f"{one}: success / optimal" for one in GENERATORS], cells)
 
 
 def ladder(agents: list, out: Path) -> None:
@@ -85,7 +94,7 @@ def ladder(agents: list, out: Path) -> None:
         (32, [a for a in agents if a in SLOW]),
     ):
         rows += gridnav.ladder(own, out=out, max_size=size).rows() if own else []
-    table(["Half size"], {row["agent"]: [half(row, "half_size")] for row in rows})
+    table(["half size"], {row["agent"]: [half(row, "half_size")] for row in rows})
 
 
 if __name__ == "__main__":

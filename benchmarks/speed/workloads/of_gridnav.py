@@ -19,8 +19,8 @@ def single() -> float:
     return single_env_rate(gymnasium.make("gridnav/Hard-v0"), 4)
 
 
-def _stepping(threads: int) -> Callable[[], int]:
-    envs = gymnasium.make_vec("gridnav/Hard-v0", num_envs=ENVS, threads=threads)
+def _stepping(threads: int, copy: bool = True) -> Callable[[], int]:
+    envs = gymnasium.make_vec("gridnav/Hard-v0", num_envs=ENVS, threads=threads, copy=copy)
     envs.reset(seed=0)
     actions = np.random.default_rng(0).integers(0, 4, (101, ENVS))
 
@@ -36,6 +36,16 @@ def _stepping(threads: int) -> Callable[[], int]:
 
 def vector() -> float:
     return rate(_stepping(1))
+
+
+def in_place() -> float:
+    return rate(_stepping(1, copy=False))
+
+
+def bandwidth() -> float:
+    """Bytes a second of a plain copy of one step's observations."""
+    source, target = np.ones((2, ENVS, 13, 13, 8), np.uint8)
+    return rate(lambda: np.copyto(target, source) or source.nbytes)
 
 
 def threads() -> list[float]:
@@ -120,6 +130,8 @@ def first_step() -> None:
 main(
     single,
     vector,
+    in_place,
+    bandwidth,
     threads,
     generation,
     generators,
