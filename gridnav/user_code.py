@@ -13,6 +13,7 @@ from gridnav.errors import GridnavError
 
 OUR_PACKAGES = ("gridnav", "gridnav_baselines", "gridnav_inspect", "llm_adapter")
 _IMPORTED: dict[str, tuple[Path, bytes]] = {}  # the user's modules, as their files were then
+_FOLDERS: list[str] = []  # the working folders that were added to `sys.path`, the latest first
 
 
 def split_target(target: str) -> tuple[str, str]:
@@ -24,8 +25,8 @@ def split_target(target: str) -> tuple[str, str]:
 def import_object(target: str) -> Any:
     """Import a function or a class from the working folder or from an installed package.
 
-    If one of your own files has been edited since gridnav imported it, as can happen beside a
-    notebook, your modules are imported again.
+    Your modules are imported again if one of them has been edited since gridnav imported it, as
+    can happen beside a notebook, or if a new working folder has a file of the same name.
 
     Args:
         target: `module:name`. This is what follows `py:` in an agent spec or a config.
@@ -43,9 +44,8 @@ def import_object(target: str) -> Any:
     module, name = split_target(target)
     if not module or not name:
         raise GridnavError(f"name your own code as py:module:name, not py:{target:.80}")
-    if (folder := str(Path.cwd())) not in sys.path:
-        sys.path.append(folder)  # a console script, unlike `python`, doesn't look here
-    _forget_if_edited()
+    _look_in_working_folder()
+    _forget_if_stale()
     known = set(sys.modules) - {module}
     try:
         found = getattr(importlib.import_module(module), name)
@@ -58,7 +58,18 @@ def import_object(target: str) -> Any:
     return found
 
 
-def _forget_if_edited() -> None:
+def _look_in_working_folder() -> None:
+    """Look there after the installed packages, and before any earlier working folder.
+
+    A console script, unlike `python`, doesn't look there by itself.
+    """
+    folder = str(Path.cwd())
+    if folder in _FOLDERS or folder not in sys.path:
+        _FOLDERS[:] = [folder, *(one for one in _FOLDERS if one != folder and one in sys.path)]
+        sys.path[:] = [one for one in sys.path if one not in _FOLDERS] + _FOLDERS
+
+
+def _forget_if_stale() -> None:
     """Forget all of the user's modules at once, since one may hold names from another."""
     for name in _IMPORTED.keys() - sys.modules.keys():
         del _IMPORTED[name]
@@ -67,7 +78,9 @@ def _forget_if_edited() -> None:
     ]
     for path in edited:  # Python would take it for current after an edit within the same second
         Path(importlib.util.cache_from_source(str(path))).unlink(missing_ok=True)
-    while edited and _IMPORTED:
+    here = {name: Path(f"{name.replace('.', '/')}.py").absolute() for name in _IMPORTED}
+    hidden = any(path.is_file() and path != _IMPORTED[name][0] for name, path in here.items())
+    while (edited or hidden) and _IMPORTED:
         del sys.modules[_IMPORTED.popitem()[0]]
 
 

@@ -237,6 +237,17 @@ def test_a_file_that_is_mended_beside_a_notebook_plays_as_it_now_is(monkeypatch)
     assert success("second") == 1.5
 
 
+def test_a_file_of_the_same_name_in_a_new_working_folder_plays_as_itself(tmp_path, monkeypatch):
+    source = "import gridnav\nmake = lambda: gridnav.make_policy('{}')"
+    for spec in ("astar", "bfs"):
+        (tmp_path / spec).mkdir()
+        (tmp_path / spec / "my_moved.py").write_text(source.format(spec))
+    for spec in ("astar", "bfs", "astar"):
+        monkeypatch.chdir(tmp_path / spec)
+        assert gridnav.import_object("my_moved:make")().name == spec
+    del sys.modules["my_moved"]
+
+
 def test_code_that_was_loaded_before_an_edit_is_not_taken_for_the_edited_code():
     source = (
         "import gridnav\nWAY = 'UP'\nmake = lambda: gridnav.Policy.from_function(lambda _: WAY)"
