@@ -70,11 +70,9 @@ nav:
           - integrations.md
   - Results:
       - results.md
-      - Learning to search: learned-search.md
-      - Trained networks: rl-results.md
-      - A language model that searches: maze-lm-results.md
+      - Networks: learned-search.md
+      - A tiny language model: maze-lm-results.md
       - Pretrained language models: llm-results.md
-      - benchmarks.md
   - Reference:
       - glossary.md
       - environment.md
@@ -86,5 +84,6 @@ nav:
       - Twins: twins.md
       - statistics.md
       - formats.md
+      - benchmarks.md
       - api.md
       - architecture.md

@@ -75,7 +75,8 @@ def main() -> None:
 def evaluate(checkpoint: Path | None, use_shelve: bool, local_mode: bool, **flags: Any) -> None:
     """Evaluate a checkpoint on unseen mazes.
 
-    The policy always takes its most likely action, until --steps or --episodes is reached.
+    The policy plays until --steps or --episodes is reached. It takes its most likely action,
+    unless it was trained to play at a temperature.
     CHECKPOINT is a training run's folder, one checkpoint in it, or a checkpoint that plain RLlib
     saved. RLlib's own checkpoints run code when they are opened, so use only those that you trust.
 

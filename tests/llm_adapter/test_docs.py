@@ -28,7 +28,7 @@ def compare(*arguments):
     return json.loads(result.stdout)
 
 
-@pytest.mark.parametrize(("number", "score"), [(0, 1.5), (1, 1.5), (2, 0)])
+@pytest.mark.parametrize(("number", "score"), [(0, 1.5), (1, 0)])
 def test_python_examples(number, score, capsys, monkeypatch):
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
     with ScriptedServer(perfect_player) as server:

@@ -20,7 +20,7 @@ PAGE = (ROOT / "docs" / "trainers.md").read_text()
 
 def test_the_examples_print_what_the_page_shows(capsys):
     examples, names = re.findall(r"```python\n([^`]*)```\s+```text\n([^`]*)```", PAGE), {}
-    assert len(examples) == 3
+    assert len(examples) == 2
     for source, printed in examples:
         exec(source, names)
         assert capsys.readouterr().out == printed
