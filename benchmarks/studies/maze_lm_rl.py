@@ -1,7 +1,7 @@
 """Does RL teach a language model to search? The tables and the figure of docs/maze-lm-results.md.
 
     python -m benchmarks.studies.maze_lm_rl DIR                       # all that has no result yet
-    python -m benchmarks.studies.maze_lm_rl DIR --arms grpo --seeds 301
+    python -m benchmarks.studies.maze_lm_rl DIR --arms grpo --seeds 303
     python -m benchmarks.studies.maze_lm_rl                           # only print and draw
 
 Each arm and seed leaves one small file in --results, and is not run again while that file exists.
@@ -21,7 +21,8 @@ from benchmarks.markdown_tables import head, row
 from benchmarks.studies.maze_lm_arms import ARMS, DEPTHS, run_arm
 
 HERE = Path(__file__).parents[1]
-SEEDS = 301, 302, 303  # none was used to develop the recipe; the controls have only the first
+SEEDS = 301, 302, 303  # none was used to develop the recipe
+SEEDS_OF_CONTROLS = (302,)
 MAIN = {"hard": "Success on hard", **{f"twins-{one}": f"Goal twins, depth {one}" for one in DEPTHS}}
 OTHERS = {
     "optimal": "Shortest route on hard",
@@ -68,9 +69,8 @@ def main_tables(runs):
     for test, title in (MAIN | OTHERS).items():
         before, after = (solved(runs, stage, test) for stage in ("base", "rl"))
         row(title, share(before), share(after), difference(after, before))
-    row(
-        "CPU minutes", *(f"{last(runs, one, 'cpu_seconds') / 60:.1f}" for one in ("base", "rl")), ""
-    )
+    minutes = ([last([run], one, "cpu_seconds") / 60 for run in runs] for one in ("base", "rl"))
+    row("CPU minutes", *(", ".join(f"{each:.0f}" for each in one) for one in minutes), "")
 
     head("Is the trace used?", "The route follows", "Success on hard", "Difference")
     row("The model's own trace", share(own := solved(runs, "rl", "hard")), "")
@@ -113,21 +113,21 @@ def draw(runs, path):
             points = [
                 one["val"]["hard"] | {"twins": np.mean([*one["twins"].values()])} for one in history
             ]
-            minutes = [one["cpu_seconds"] / 60 for one in history]
+            steps = [one["steps"] for one in history]
             values = [one.get(name, np.nan) for one in points]
-            axes.plot(minutes, values, marker=".", label=f"seed {run['seed']}")
+            axes.plot(steps, values, marker=".", label=f"seed {run['seed']}")
         axes.set_ylim((0, None) if name.endswith("_steps") else (-0.03, 1.03))
         axes.set_title(title, fontsize=10)
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(alpha=0.25)
     figure.axes[0].legend(frameon=False, loc="lower right")
-    figure.supxlabel("CPU minutes of RL", fontsize=10)
+    figure.supxlabel("steps of RL, each with 256 episodes", fontsize=10)
     figure.savefig(path, dpi=90)
 
 
 def main(asked):
     for arm in asked.arms if asked.out else ():
-        for seed in asked.seeds or SEEDS[: None if arm == "full" else 1]:
+        for seed in asked.seeds or (SEEDS if arm == "full" else SEEDS_OF_CONTROLS):
             if not (path := asked.results / f"{arm}-{seed}.json").exists():
                 found = run_arm(asked.out, arm, seed, split=asked.split)
                 path.parent.mkdir(parents=True, exist_ok=True)
