@@ -1,7 +1,6 @@
-"""Make the README's pictures, docs/images/report.png and replay.gif, from a comparison's folder.
+"""Make docs/images/report.png from the overview's report, and replay.gif from one of two models.
 
-    gridnav compare --out runs/default
-    python -m benchmarks.pictures.report runs/default [OUT [ADDRESS]]
+    python -m benchmarks.pictures.report DIR    # the comparisons are stored there
 
 Needs the `dev` extra, and `chromium` on PATH.
 """
@@ -18,8 +17,11 @@ import numpy as np
 from PIL import Image
 from playwright.sync_api import Page, sync_playwright
 
+import gridnav
+
 IMAGES = Path(__file__).parents[2] / "docs" / "images"
 MOST_FRAMES = 70
+EPISODE = 21  # the maze of the replies in the README
 
 
 @contextlib.contextmanager
@@ -39,19 +41,18 @@ def open_page(scale: float = 1) -> Iterator[Page]:
 
 
 def still(report: Path, out: Path) -> None:
-    """The page from its top to the end of the first section after the finding."""
-    with open_page(scale=1.5) as page:
+    """The page from its top to the end of its first table."""
+    with open_page(scale=1.25) as page:
         page.goto(report.as_uri())
-        box = page.locator("#finding + section").bounding_box()
-        clip = {"x": 0, "y": 0, "width": 1240, "height": box["y"] + box["height"] + 28}
+        box = page.locator("table").first.bounding_box()
+        clip = {"x": 0, "y": 0, "width": 1240, "height": box["y"] + box["height"] + 12}
         page.screenshot(path=out, clip=clip, full_page=True)
 
 
-def animation(report: Path, out: Path, address: str = "") -> None:
-    """The viewer's first maze, or the one at an `address` such as `#replays?game=...`, in steps."""
+def animation(report: Path, out: Path) -> None:
     frames = []
     with open_page() as page:
-        page.goto(report.as_uri() + address)
+        page.goto(f"{report.as_uri()}#replays?game=hard, episode {EPISODE}")
         page.add_style_tag(content=".messages { height: 300px !important }")  # one size for all
         first, last = (int(page.get_attribute("#scrub", end)) for end in ("min", "max"))
         # The steps below 0 are those of a trace, which is written before the first move.
@@ -80,12 +81,13 @@ def with_palette(frame: Image.Image, palette: list[int]) -> Image.Image:
     return mapped
 
 
-def main(folder: str, out: str | Path = IMAGES, address: str = "") -> None:
-    report, out = Path(folder, "report.html").resolve(), Path(out)
-    out.mkdir(parents=True, exist_ok=True)
-    still(report, out / "report.png")
-    animation(report, out / "replay.gif", address)
+def main(folder: Path) -> None:
+    gridnav.compare(config="overview", out=folder / "overview")
+    still(folder / "overview" / "report.html", IMAGES / "report.png")
+    models = ["maze-lm-base", "maze-lm-rl"]
+    gridnav.compare(models, tiers="hard", episodes=EPISODE + 1, out=folder / "models")
+    animation(folder / "models" / "report.html", IMAGES / "replay.gif")
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(Path(sys.argv[1]).resolve())

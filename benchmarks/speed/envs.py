@@ -133,25 +133,6 @@ def large() -> list[Row]:
     return [Row("One 128x128 maze", f"{run.result:.2f} s, {run.megabytes:.0f} MB")]
 
 
-def scale() -> list[Row]:
-    def evaluate_and_report(episodes: int) -> Measured:
-        with tempfile.TemporaryDirectory() as out:
-            size = "--tier", "hard", "--episodes", str(episodes)
-            runs = gridnav("compare", "--agent", "bfs", *size, "--out", out), gridnav("report", out)
-        seconds, peak = sum(run.cpu_seconds for run in runs), max(run.megabytes for run in runs)
-        return Measured("", sum(run.seconds for run in runs), seconds, peak)
-
-    _, few, many = map(evaluate_and_report, (10, 10_000, 100_000))
-    ratio = many.cpu_seconds / few.cpu_seconds
-    return [
-        Row(
-            "100,000 episodes of `bfs`, and their report",
-            f"{many.cpu_seconds:.0f} s, {many.megabytes:.0f} MB",
-            f"10,000: {few.cpu_seconds:.1f} s; {ratio:.1f} times",
-        )
-    ]
-
-
 def cooperative() -> list[Row]:
     row = workload("gridnav", "cooperative").result
     ours = "{seconds:.2f} s an episode; {reached_goal:.3f} arrive, efficiency {path_efficiency:.2f}"
@@ -184,7 +165,7 @@ BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
         *(single, vector, generation, generators, corridor, twins, team, threads, large),
-        *(scale, cooperative, search, usage, start),
+        *(cooperative, search, usage, start),
     )
 }
 

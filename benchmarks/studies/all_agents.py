@@ -1,6 +1,7 @@
 """Play every shipped agent on twins, on every generator and on the ladder.
 
     python -m benchmarks.studies.all_agents DIR twins|generators|ladder [AGENT...]
+    python -m benchmarks.studies.all_agents    # only print the table of docs/results.md
 
 The runs are stored in DIR, and resume from there. Naming agents plays only those. The figures
 replace those in benchmarks/results/agents.csv, which has a row for each agent.
@@ -12,6 +13,7 @@ from pathlib import Path
 import pandas as pd
 
 import gridnav
+from benchmarks.markdown_tables import head, row
 
 RESULTS = Path(__file__).parents[1] / "results" / "agents.csv"
 KINDS = ["wall", "goal"]
@@ -29,6 +31,17 @@ ONLY_ON_TWINS = [
     "larger-side",
     *(f"lookahead,depth=20,heuristic=false,search_from={end}" for end in ("start", "goal")),
 ]
+SHOWN = [
+    *("astar", "lookahead,depth=8", "larger-side", "dfs", "wall-follower", "ppo-sparse"),
+    *("ppo-conv", "dqn-conv", "ppo", "maze-lm", "maze-lm-base", "maze-lm-rl", "llm-tuned"),
+]
+TITLES = {
+    "backtracker: success / optimal": "Hard",
+    "scatter: success / optimal": "Hard, scattered walls",
+    "wall twins: half depth": "Wall twins",
+    "goal twins: half depth": "Goal twins",
+    "half size": "Half size",
+}
 
 
 def name(agent: str | dict) -> str:
@@ -47,18 +60,18 @@ def table(heading: list[str], rows: dict[str, list[str]]) -> None:
 
 def by_agent(results: gridnav.Results) -> dict[str, list[dict]]:
     rows: dict[str, list[dict]] = {}
-    for row in results.rows():
-        rows.setdefault(row["agent"], []).append(row)
+    for found in results.rows():
+        rows.setdefault(found["agent"], []).append(found)
     return rows
 
 
-def half(row: dict, name: str) -> str:
-    if beyond := row.get("beyond") or row.get(f"{name}_beyond"):
-        return f"{'over' if beyond == 'above' else 'under'} {row[name]}"
+def half(found: dict, name: str) -> str:
+    if beyond := found.get("beyond") or found.get(f"{name}_beyond"):
+        return f"{'over' if beyond == 'above' else 'under'} {found[name]}"
     low, high = (
-        f"{end:.1f}" if end else "beyond" for end in (row[f"{name}_low"], row[f"{name}_high"])
+        f"{end:.1f}" if end else "beyond" for end in (found[f"{name}_low"], found[f"{name}_high"])
     )
-    return f"{row[name]:.1f} [{low}, {high}]"
+    return f"{found[name]:.1f} [{low}, {high}]"
 
 
 def twins(agents: list, out: Path) -> None:
@@ -66,10 +79,10 @@ def twins(agents: list, out: Path) -> None:
     cells = {
         agent: [
             text
-            for own in ([row for row in rows if row["kind"] == kind] for kind in KINDS)
+            for own in ([found for found in rows if found["kind"] == kind] for kind in KINDS)
             for text in (
                 half(own[0], "half_depth"),
-                " ".join(f"{row['both_right']:.2f}" for row in own),
+                " ".join(f"{found['both_right']:.2f}" for found in own),
             )
         ]
         for agent, rows in by_agent(results).items()
@@ -81,7 +94,7 @@ def twins(agents: list, out: Path) -> None:
 def generators(agents: list, out: Path) -> None:
     results = gridnav.compare(agents, tiers="hard", generator=GENERATORS, out=out)
     cells = {
-        agent: [f"{row['reached_goal']:.2f} / {row['optimal']:.2f}" for row in rows]
+        agent: [f"{found['reached_goal']:.2f} / {found['optimal']:.2f}" for found in rows]
         for agent, rows in by_agent(results).items()
     }
     table([f"{one}: success / optimal" for one in GENERATORS], cells)
@@ -94,11 +107,21 @@ def ladder(agents: list, out: Path) -> None:
         (32, [a for a in agents if a in SLOW]),
     ):
         rows += gridnav.ladder(own, out=out, max_size=size).rows() if own else []
-    table(["half size"], {row["agent"]: [half(row, "half_size")] for row in rows})
+    table(["half size"], {found["agent"]: [half(found, "half_size")] for found in rows})
+
+
+def show() -> None:
+    stored = pd.read_csv(RESULTS, index_col="agent", dtype=str).loc[SHOWN, list(TITLES)]
+    head("Agents", "Agent", *TITLES.values())
+    for agent, cells in stored.fillna("").iterrows():
+        row(f"`{agent}`", *cells)
 
 
 if __name__ == "__main__":
-    folder, part, *only = sys.argv[1:]
-    agents = AGENTS + ONLY_ON_TWINS * (part == "twins")
-    chosen = [agent for agent in agents if not only or name(agent) in only]
-    {"twins": twins, "generators": generators, "ladder": ladder}[part](chosen, Path(folder, part))
+    if sys.argv[1:]:
+        folder, part, *only = sys.argv[1:]
+        agents = AGENTS + ONLY_ON_TWINS * (part == "twins")
+        chosen = [agent for agent in agents if not only or name(agent) in only]
+        play = {"twins": twins, "generators": generators, "ladder": ladder}[part]
+        play(chosen, Path(folder, part))
+    show()

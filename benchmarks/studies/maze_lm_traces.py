@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 import gridnav
-from benchmarks.markdown_tables import head, horizon, interval, row
+from benchmarks.markdown_tables import head, interval, row
 from llm_adapter.checkpoints import Description, training_run
 from llm_adapter.maze_lm.config import ScratchConfig
 from llm_adapter.maze_lm.training import train
@@ -34,10 +34,10 @@ def trained(run, trace, seed):
     return Description.read(best).history[-1].cpu_seconds
 
 
-def cells(results, kind="compare", *, grouped=True):
+def cells(results, kind="compare"):
     """The rows of results, by agent and then by tier or depth."""
     found = {}
-    for one in results.rows(kind, grouped=grouped):
+    for one in results.rows(kind, grouped=True):
         found.setdefault(one["agent"], {})[one["depth" if kind == "probe" else "tier"]] = one
     return found
 
@@ -50,25 +50,16 @@ def main(out, split="test"):
     ]
     folder = Path(out, split)
     results = gridnav.compare(agents, tiers="hard", probe=True, split=split, out=folder, quiet=True)
-    means, twins, seeds = (
-        cells(results),
-        cells(results, "probe"),
-        cells(results, "probe", grouped=False),
-    )
-    columns = (
-        "CPU seconds",
-        "Success on hard",
-        "Optimal",
-        "Wall twins, depth 15",
-        "Horizon, by seed",
-    )
+    means, twins = cells(results), cells(results, "probe")
+    unseen = cells(gridnav.compare(agents, tiers="5", split=split, out=folder / "5x5", quiet=True))
+    columns = "CPU seconds", "Success on hard", "Optimal", "Wall twins, depth 15", "Success on 5x5"
     head("Imitation", "The model imitates", *columns)
     for arm, (title, _) in ARMS.items():
         row(
             *(title, round(statistics.fmean(seconds[arm, seed] for seed in SEEDS))),
             *(interval(means[arm]["hard"], metric) for metric in ("reached_goal", "optimal")),
             interval(twins[arm][15], "both_right"),
-            ", ".join(horizon(seeds[f"{arm}-{seed}"][15]) for seed in SEEDS),
+            *(interval(one, "reached_goal") for one in unseen[arm].values()),
         )
     print(f"\n{results.differences('reached_goal').to_string()}")
 

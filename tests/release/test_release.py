@@ -113,12 +113,12 @@ def test_stored_runs_give_the_rows_that_they_gave(stored):
         assert {key: summary[key] for key in row} == row
 
 
-@pytest.fixture
-def format_2(tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(HERE / "stored" / "format-2", tmp_path / "stored"))
+@pytest.fixture(params=["format-2", "format-3"])
+def later_format(request, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(HERE / "stored" / request.param, tmp_path / "stored"))
 
 
-def test_stored_twins_ladders_repeats_and_own_tasks_give_the_rows_that_they_gave(format_2):
+def test_stored_experiments_give_the_rows_that_they_gave(later_format):
     for folder, kinds in json.loads(Path("rows.json").read_text()).items():
         for kind, rows in kinds.items():
             today = json.loads(json.dumps(gridnav.Results.load(folder).rows(kind)))
@@ -126,7 +126,7 @@ def test_stored_twins_ladders_repeats_and_own_tasks_give_the_rows_that_they_gave
                 assert {key: now[key] for key in then} == then
 
 
-def test_a_stored_study_has_nothing_left_to_play(format_2):
+def test_a_stored_study_has_nothing_left_to_play(later_format):
     def episodes():
         return {path: path.read_bytes() for path in Path("runs").rglob("episodes.jsonl")}
 
@@ -135,14 +135,14 @@ def test_a_stored_study_has_nothing_left_to_play(format_2):
     assert episodes() == before
 
 
-def test_a_stored_journal_spares_the_calls_that_it_holds(format_2):
+def test_a_stored_journal_spares_the_calls_that_it_holds(later_format):
     with ScriptedServer(lambda body: "DOWN") as server:
         task = {"tiers": "easy", "episodes": 1, "max_turns": 4, "out": "paid"}
         (row,) = gridnav.compare(server.spec(name="paid"), **task).rows()
     assert (row["calls"], len(server.requests)) == (4, 2)
 
 
-def test_a_stored_model_from_scratch_plays_and_resumes(format_2):
+def test_a_stored_tiny_language_model_plays_and_resumes(later_format):
     run = gridnav.evaluate("hf:maze-lm", gridnav.MazeTask("easy", episodes=1, split="val"))
     assert run.summary()["calls"] == 1
     gridnav_command(
@@ -185,10 +185,12 @@ def test_a_stored_paid_run_resumes_on_another_port_and_with_other_prices(
     assert len(server.requests) == row["calls"]
 
 
-@pytest.mark.parametrize("kind", ["planner", "conv", "cnn", "explorer", "team"])
-def test_stored_weights_make_the_moves_that_they_made(stored, kind):
-    played = json.loads(Path("moves.json").read_text())[kind]
-    run = gridnav.evaluate(f"rllib:weights/{kind}", gridnav.MazeTask(**played["task"]))
+@pytest.mark.parametrize(
+    "weights", sorted(HERE.glob("stored/*/weights/*")), ids=lambda path: "/".join(path.parts[-3:])
+)
+def test_stored_weights_make_the_moves_that_they_made(weights):
+    played = json.loads((weights.parents[1] / "moves.json").read_text())[weights.name]
+    run = gridnav.evaluate(f"rllib:{weights}", gridnav.MazeTask(**played["task"]))
     assert [[seat.choices for seat in record.seats] for record in run.records] == played["moves"]
 
 
