@@ -19,10 +19,8 @@ test: .venv/.installed-dev
 	$(PYTEST)
 	$(MAKE) --jobs 2 test-verifiers test-openenv
 
-# verifiers needs openai 2, so this also tests the agent `openai:` with that version.
 test-verifiers: .venv/verifiers/.installed
-	OMP_NUM_THREADS=1 $(<D)/bin/python -m pytest --quiet \
-		tests/environments/test_grid_nav.py tests/llm_adapter/test_server.py
+	OMP_NUM_THREADS=1 $(<D)/bin/python -m pytest --quiet tests/environments/test_grid_nav.py
 
 test-openenv: .venv/openenv/.installed
 	OMP_NUM_THREADS=1 $(<D)/bin/python -m pytest --quiet tests/environments/test_openenv.py

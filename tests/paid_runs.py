@@ -4,12 +4,11 @@ import hashlib
 import json
 import re
 
-import openai.resources.chat  # noqa: F401
-
 import gridnav
+import llm_adapter.backends.server  # noqa: F401
 from scripted_server import MOVES, depth_first_player, perfect_player, shortest_route
 
-# A process that is forked from here starts with the SDK and the kernels loaded.
+# A process that is forked from here starts with the client and the kernels loaded.
 gridnav.evaluate("bfs", gridnav.MazeTask("easy", episodes=1, num_agents=2))
 gridnav.evaluate("bfs", gridnav.MazeTask("easy", episodes=1))
 

@@ -64,7 +64,7 @@ class ScriptedServer(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.respond, self.delay, self.faults = respond, delay, faults
         self.models = models
-        self.requests, self.keys = [], []
+        self.requests, self.keys, self.headers = [], [], []
         self.lock = threading.Lock()
 
     def __enter__(self):
@@ -99,6 +99,7 @@ class _Handler(BaseHTTPRequestHandler):
         with server.lock:
             server.requests.append(body)
             server.keys.append(self.headers["Authorization"])
+            server.headers.append(self.headers)
             rounds, rest = divmod(len(server.requests), 5)
         if self.path != "/v1/chat/completions":
             response = error(404, "no such path")

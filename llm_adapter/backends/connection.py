@@ -1,28 +1,31 @@
-"""HTTP requests that end at a deadline, or when the connection is closed, and keep no memory."""
+"""HTTP requests that end at a deadline, or when the connection is closed.
+
+They don't go through OpenAI's SDK, whose own work for each request would limit the rate of calls.
+"""
 
 import asyncio
 import contextlib
 import email.utils
-import functools
 import math
-import threading
+import os
+import re
+import ssl
 import time
 import urllib.request
-from typing import TYPE_CHECKING, Any, NamedTuple
+import weakref
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from llm_adapter.backends.event_loop import Session
+import aiohttp
+import truststore
 
-if TYPE_CHECKING:
-    import openai
+from llm_adapter.backends.event_loop import Session
 
 _SHORTEST_REAL_KEY = 16  # a shorter one is a placeholder, and may be a word of the reply
 _CONNECT_SECONDS = 10
 _LONGEST_GAP = 0.005  # seconds between the starts of two requests
-_GAP_FACTOR = (
-    1.5  # the gap, over the loop's work for one request; the episode's thread needs the rest
-)
-_REQUESTS_A_CLIENT = 4  # for each request, a client's work grows with the square of its connections
+_GAP_SHARE = 0.75  # of the time between requests that are evenly spread, so the gap limits no rate
+_LOGIN = re.compile(r"(?<=//)[^/\s]*@")
 
 
 class Response(NamedTuple):
@@ -40,89 +43,62 @@ class Response(NamedTuple):
 class Connection(Session):
     """A client of the chat completions API."""
 
-    def __init__(self, base_url: str, key: str | None, timeout: float) -> None:
+    def __init__(self, base_url: str, key: str | None, timeout: float, concurrency: int) -> None:
         super().__init__(base_url)
         self._base_url, self._key, self._timeout = base_url, key, timeout
-        self._turnstile = asyncio.Lock()
-        self._gap, self._worked = _LONGEST_GAP, math.inf
-        self._lock = threading.Lock()
-        self._clients: list[openai.AsyncOpenAI] = []
-        self._free: list[Any] = []  # each client's endpoint, once for each request that it can take
-        self._add_client()
+        self._next_start, self._gap, self._concurrency = 0.0, _LONGEST_GAP, concurrency
+        self._client = client = self.run(self._open())
+        loop = self._loop  # aiohttp logs an error if a policy is dropped without its `close`
+        weakref.finalize(self, lambda: asyncio.run_coroutine_threadsafe(client.close(), loop))
 
     def post(self, body: dict[str, Any]) -> Response:
         """Send a request for a chat completion, once."""
-        with self._lock:
-            if not self._free:
-                self._add_client()
-            endpoint = self._free.pop()
-        try:
-            # Raw both ways, since compatible servers use much that the SDK's types don't allow.
-            call = functools.partial(endpoint.create, model="", messages=[], extra_body=body)
-            return self.run(self._in_turn(call))
-        finally:
-            self._free.append(endpoint)
+        return self.run(self._in_turn(body))
 
     def models(self) -> Response:
         """Ask for the list of models, once, and wait only briefly."""
-        listing = self._clients[0].models.with_streaming_response.list
-        return self.run(self._answer(listing, min(self._timeout, _CONNECT_SECONDS)))
+        return self.run(self._answer("GET", "models", min(self._timeout, _CONNECT_SECONDS)))
 
-    def _add_client(self) -> None:
-        import openai
-
-        client = openai.AsyncOpenAI(
-            base_url=self._base_url,
-            api_key=self._key or "no-key",
-            timeout=openai.Timeout(None, connect=_CONNECT_SECONDS),
-            max_retries=0,
+    async def _open(self) -> aiohttp.ClientSession:
+        return aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, ssl=_certificates()),
+            headers=_headers(self._key),
+            proxy=_proxy(self._base_url),
+            timeout=aiohttp.ClientTimeout(sock_connect=_CONNECT_SECONDS),
         )
-        self._clients.append(client)
-        self._free += [client.chat.completions.with_streaming_response] * _REQUESTS_A_CLIENT
 
-    async def _in_turn(self, call: Any) -> Response:
+    async def _in_turn(self, body: dict[str, Any]) -> Response:
         """Start no two requests at the same moment.
 
-        The loop advances all its tasks by one small step in turn. Requests that start together
-        therefore wait for each other's work, and connect in one burst. A server whose listen queue
-        overflows then drops connections, each of which costs a second. Once requests are a little
-        apart, they stay apart, and none waits here.
+        A server whose listen queue overflows drops connections, each of which costs a second. Once
+        requests are a little apart, they stay apart, and few wait here.
         """
-        await self._turnstile.acquire()
-        worked, self._worked = time.thread_time() - self._worked, time.thread_time()
-        if worked > 0:
-            self._gap += (_GAP_FACTOR * worked - self._gap) / 16
-            self._gap = min(self._gap, _LONGEST_GAP)
-        self._loop.call_later(self._gap, self._turnstile.release)
-        return await self._answer(call, self._timeout)
+        began = max(time.monotonic(), self._next_start)
+        self._next_start = began + self._gap
+        await asyncio.sleep(began - time.monotonic())
+        response = await self._answer("POST", "chat/completions", self._timeout, body)
+        self._gap = min(_LONGEST_GAP, _GAP_SHARE * (time.monotonic() - began) / self._concurrency)
+        return response
 
     async def _close(self) -> None:
         await super()._close()
-        for client in self._clients:
-            await client.close()
+        await self._client.close()
 
-    async def _answer(self, call: Any, timeout: float) -> Response:
-        import openai
-
-        response = None
+    async def _answer(self, method: str, path: str, timeout: float, body: Any = None) -> Response:
+        response, url = None, f"{self._base_url}/{path}"
         try:
-            async with asyncio.timeout(timeout), call() as streamed:
-                response = streamed.http_response
-                await response.aread()
-        except openai.APIStatusError as error:
-            response = error.response
+            async with (
+                asyncio.timeout(timeout),
+                self._client.request(method, url, json=body) as response,
+            ):
+                text = await response.text(errors="replace")
+        except (aiohttp.ClientError, ssl.SSLError, ValueError) as error:
+            return Response(None, self._masked(_LOGIN.sub("", f"{type(error).__name__}: {error}")))
         except TimeoutError:
             late = f"timeout={timeout:g} seconds passed"
             return Response(None, late, stalled=response is not None)
-        except Exception as error:  # of the SDK, or of whichever HTTP library it uses
-            return Response(None, self._masked(repr(error.__cause__ or error)))
-        finally:
-            # A response and its stream refer to each other. That would keep each request's body,
-            # a copy of the whole conversation, until Python's rare full garbage collection.
-            if response is not None:
-                del response.stream
         wait = retry_after(response.headers)
-        return Response(response.status_code, self._masked(response.text, response.is_error), wait)
+        return Response(response.status, self._masked(text, not response.ok), wait)
 
     def _masked(self, text: str, is_error: bool = True) -> str:
         if self._key and (is_error or len(self._key) >= _SHORTEST_REAL_KEY):
@@ -130,17 +106,43 @@ class Connection(Session):
         return text
 
 
-def proxy_note(url: str) -> str:
-    """Words for an error if the environment sends requests for `url` through a proxy, or none."""
+def _certificates() -> ssl.SSLContext:
+    """Those that the environment names, or else the system's."""
+    if os.environ.get("SSL_CERT_FILE") or os.environ.get("SSL_CERT_DIR"):
+        return ssl.create_default_context()
+    return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+
+
+def _headers(key: str | None) -> dict[str, str]:
+    """With those that OpenAI's SDK takes from the environment."""
+    headers = {
+        "authorization": f"Bearer {key or 'no-key'}",
+        "openai-organization": os.environ.get("OPENAI_ORG_ID"),
+        "openai-project": os.environ.get("OPENAI_PROJECT_ID"),
+    }
+    for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines():
+        name, _, value = line.partition(":")
+        headers[name.strip().lower()] = value.strip()
+    return {name: value for name, value in headers.items() if value}
+
+
+def _proxy(url: str) -> str | None:
+    """The proxy that the environment names for `url`."""
     parts, proxies = urlsplit(url), urllib.request.getproxies()
     proxy = proxies.get(parts.scheme) or proxies.get("all")
-    names = (parts.netloc, parts.hostname or "")
-    if not proxy or any(map(urllib.request.proxy_bypass, names)):
+    if not proxy or any(map(urllib.request.proxy_bypass, (parts.netloc, parts.hostname or ""))):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
+def proxy_note(url: str) -> str:
+    """Words for an error if the environment sends requests for `url` through a proxy, or none."""
+    if not (proxy := _proxy(url)):
         return ""
-    address = proxy.rpartition("@")[2].rpartition("//")[2].rstrip("/")  # without its login
+    address, host = urlsplit(proxy).netloc.rpartition("@")[2], urlsplit(url).hostname
     return (
         f"The request went through the proxy {address}, which the environment names, so it may "
-        f"never have reached the server. To go there directly, add {parts.hostname} to NO_PROXY"
+        f"never have reached the server. To go there directly, add {host} to NO_PROXY"
     )
 
 

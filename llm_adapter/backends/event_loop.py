@@ -16,7 +16,7 @@ _Result = TypeVar("_Result")
 class Session:
     """The tasks of one back end. Any number of threads may share it.
 
-    An SDK's own timeout starts again with each byte, and a thread that waits for a socket can't
+    A client's own timeout starts again with each byte, and a thread that waits for a socket can't
     be stopped. A task can.
     """
 

@@ -120,7 +120,7 @@ class ServerBackend(Backend):
             if self._connection is None:
                 url = self._options.base_url
                 key = read_key(self._options.api_key_env, url)
-                self._connection = Connection(url, key, self._options.timeout)
+                self._connection = Connection(url, key, self._options.timeout, self.concurrency)
             return self._connection
 
     def _ask(self, request: Request) -> Reply:

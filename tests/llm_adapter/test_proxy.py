@@ -47,3 +47,13 @@ def test_a_request_that_went_directly_blames_no_proxy(servers, monkeypatch, vari
     server.respond = lambda body: error(401)
     with pytest.raises(gridnav.GridnavError, match=r"401: scripted failure\. Check the key"):
         play(server)
+
+
+def test_a_refused_tunnel_shows_no_login(servers, monkeypatch):
+    server, proxy = servers
+    monkeypatch.setenv("HTTPS_PROXY", f"ada:made-up@{proxy}")
+    server.url = server.url.replace("http:", "https:")
+    problem = play(server).records[0].error
+    assert f"through the proxy {proxy}," in problem
+    assert "501" in problem
+    assert "made-up" not in problem

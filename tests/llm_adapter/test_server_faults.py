@@ -427,13 +427,27 @@ def test_requests_that_are_made_together_start_apart(monkeypatch):
     starts, answer = [], Connection._answer
 
     def noted(connection, *given):
-        starts.append((time.monotonic(), connection._gap))
+        starts.append(time.monotonic())
         return answer(connection, *given)
 
     monkeypatch.setattr(Connection, "_answer", noted)
-    with ScriptedServer(lambda _: "UP") as server, concurrent.futures.ThreadPoolExecutor(8) as pool:
+    slow = ScriptedServer(lambda _: "UP", delay=0.1)
+    with slow as server, concurrent.futures.ThreadPoolExecutor(8) as pool:
         backend = gridnav.make_policy(server.spec()).backend
+        began = time.monotonic()
         list(pool.map(backend.complete, [[HELLO]] * 8))
         backend.close()
-    times, gaps = zip(*starts, strict=True)
-    assert times[-1] - times[0] > sum(gaps[1:-1]) > 6 * 0.003
+    assert starts[-1] - began > 7 * 0.004
+
+
+def test_the_headers_that_openais_sdk_takes_from_the_environment_are_sent(monkeypatch):
+    monkeypatch.setenv("OPENAI_ORG_ID", "lab")
+    monkeypatch.setenv("OPENAI_PROJECT_ID", "")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Team: a:b\nnot a header\nAuthorization: Own")
+    with ScriptedServer(lambda _: "UP") as server:
+        backend = gridnav.make_policy(server.spec()).backend
+        backend.complete([HELLO])
+        backend.close()
+    (sent,) = server.headers
+    assert (sent["OpenAI-Organization"], sent["OpenAI-Project"]) == ("lab", None)
+    assert (sent["X-Team"], sent.get_all("Authorization")) == ("a:b", ["Own"])
