@@ -75,9 +75,8 @@ def probe(**given: Any) -> None:
     """Measure how far ahead each agent searches.
 
     Agents play twins: two mazes that need different first moves. In wall twins one wall has moved,
-    and in goal twins only the goal. The depth is the distance to that wall or goal, and only an
-    agent that has searched so far gets both moves right. An agent's half depth is the depth at
-    which it gets half of the pairs right.
+    and in goal twins only the goal. The depth is the distance from the start to that wall or goal.
+    An agent's half depth is the depth at which it gets both moves right in half of the pairs.
 
     Each maze takes one decision. The default tier is hard. CONFIG is a TOML file or the name of a
     preset, and flags replace what it sets.
@@ -96,7 +95,7 @@ def probe(**given: Any) -> None:
 @click.option(
     "--metric",
     type=click.Choice(["optimal", "reached_goal"], case_sensitive=False),
-    help="What counts as success: reaching the goal by a shortest route (optimal), or by any "
+    help="What counts as a pass: reaching the goal by a shortest route (optimal), or by any "
     "route.  [default: optimal, or reached_goal in the local view]",
 )
 @click.option(
@@ -109,8 +108,8 @@ def ladder(**given: Any) -> None:
     """Find the size of maze at which each agent fails.
 
     Each agent plays mazes of 3, 4, 6, 8, 12 and so on, up to 128 cells a side. It stops after two
-    sizes in a row with a success rate below 0.5. Its half size is the size at which the rate falls
-    below 0.5.
+    sizes in a row at which less than half of its episodes pass (see --metric). Its half size is the
+    size at which that share falls through 0.5.
 
     The default generator is wilson. CONFIG is a TOML file or the name of a preset, and flags
     replace what it sets.

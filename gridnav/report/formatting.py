@@ -12,10 +12,12 @@ _EXPLANATIONS = {
     "wall": "Wall twins are two mazes that differ by one wall, some depth from the start, and need "
     "different first moves. They show how far an agent looks from the start, and need no goal.",
     "goal": "Goal twins are one maze with two goals, each some depth from the start, that need "
-    "different first moves. They show how far an agent searches, from either end.",
-    "depth": "Without search, an agent gets both right in at most 0.25 of the pairs. Its horizon "
-    "is the greatest depth, in tiles, up to which it gets 0.5 or more, and + means at least. Its "
-    "half depth is where it falls through 0.5.",
+    "different first moves. They show over what distance an agent connects the two. A search that "
+    "stops short of the goal can still hint at the move.",
+    "depth": "An agent that guesses gets both right in at most 0.25 of the pairs. The horizon is "
+    "the greatest depth, in tiles, up to which an agent gets 0.5 or more, and + means at least. "
+    "The half depth is where it falls through 0.5. An agent that was trained on mazes can learn "
+    "shallow twins as patterns, so only deep twins on large mazes show that it searches.",
     "size": "The half size is the number of cells a side at which an agent falls through 0.5. "
     "An agent stops climbing after two sizes in a row below 0.5.",
 }

@@ -194,8 +194,18 @@ def episode_rows(cells: Iterable[Cell]) -> Iterator[Row]:
 def difference_rows(found: Iterable[Difference], leaderboard: Leaderboard) -> Iterator[Row]:
     """A row for each pair of agents on each tier, with the caveats of both."""
     notes = {(one.agent, one.tier): caveats([one]) for one in leaderboard.every_cell()}
-    notes |= {(one.agent, one.name): caveats([], [one]) for one in leaderboard.curves}
+    notes |= {
+        (one.agent, one.name): caveats([], [one], _only_a_bound(one)) for one in leaderboard.curves
+    }
     for one in found:
         values = vars(one) | dict(zip(_EFFECT, one.effect, strict=True))
         values["caveats"] = " ".join(notes[one.first, one.tier] + notes[one.second, one.tier])
         yield {column: values[column] for column in DIFFERENCE_COLUMNS}
+
+
+def _only_a_bound(curve: Curve) -> Iterator[str]:
+    if curve.half and curve.half.mean in (0, math.inf):
+        yield (
+            f"The half {curve.axis} of {curve.agent} lies outside the {curve.axis}s played, so the "
+            "true difference may be larger."
+        )

@@ -13,7 +13,7 @@ from gridnav.report.caveats import all_caveats
 from gridnav.report.formatting import line
 from gridnav.report.tables import Table, Value, all_tables, brief_table
 
-_GAP, _NARROWEST_NAMES = 2, 12
+_GAP, _ROOM_FOR_NAMES = 2, 20
 _THE_REST = "To see every table and a report, run it again with --no-brief --out DIR."
 
 
@@ -22,7 +22,7 @@ def print_tables(leaderboard: Leaderboard, console: Console, *, brief: bool = Fa
     for table in [brief_table(leaderboard)] if brief else all_tables(leaderboard):
         _print(table, console)
     has_layouts = any(cell.layouts for cell in leaderboard.compared)
-    means = f"Means with 95% intervals{'; a wall layout counts as one sample' * has_layouts}."
+    means = f"Brackets give 95% intervals{'; a wall layout counts as one sample' * has_layouts}."
     for text in [_THE_REST] if brief else [means, *formatting.explanations(leaderboard.curves)]:
         _wrap(text, "dim", console)
     # Where an agent had failed already, the size that it can't play changes no figure of the brief.
@@ -50,7 +50,8 @@ def _print(table: Table, console: Console) -> None:
     )
     rows = [heading, *body]
     widths = [_GAP + max(text.cell_len for text in column) for column in zip(*rows, strict=True)]
-    for page in _pages(widths, console.width - _NARROWEST_NAMES):
+    longest_name = max((row[0].cell_len for row in rows[1:]), default=0)
+    for page in _pages(widths, console.width - min(longest_name, _ROOM_FOR_NAMES)):
         room = console.width - sum(widths[column] for column in page)
         name_width = max((row[0].cell_len for row in rows if row[0].cell_len <= room), default=0)
         lines = []

@@ -109,7 +109,9 @@ def test_two_half_depths_are_compared_on_the_same_pairs():
     tests = {(one.first, one.second): one for one in results.differences("half_depth").itertuples()}
     assert (tests["a", "b"].difference, tests["a", "b"].p > 0.5) == (0, True)
     assert tests["a", "c"].difference == pytest.approx(math.sqrt(3 * 7) - math.sqrt(7 * 15))
-    assert tests["c", "astar"].difference == pytest.approx(math.sqrt(7 * 15) - 15)  # or more
+    assert tests["c", "astar"].difference == pytest.approx(math.sqrt(7 * 15) - 15)
+    assert "half depth of astar lies outside the depths played" in tests["c", "astar"].caveats
+    assert tests["a", "c"].caveats == ""
     for one in tests.values():
         assert (
             (one.p < 0.05) == (one.difference_high < 0) == ((one.first, one.second) != ("a", "b"))
