@@ -19,7 +19,7 @@ from llm_adapter.maze_lm.training import train
 from llm_adapter.maze_lm.walks import SKILLS
 
 # Every control has the same CPU time for RL, so none is stopped by its steps.
-SHORT = {"steps": 10**6, "cpu_minutes": 6, "validation": {"every": 10**6, "episodes": 10}}
+SHORT = {"steps": 10**6, "cpu_minutes": 4, "validation": {"every": 10**6, "episodes": 10}}
 
 
 def without(*skills):

@@ -1,7 +1,7 @@
 """Does RL teach a language model to search? The tables and the figure of docs/maze-lm-results.md.
 
     python -m benchmarks.studies.maze_lm_rl DIR                       # all that has no result yet
-    python -m benchmarks.studies.maze_lm_rl DIR --arms grpo --seeds 303
+    python -m benchmarks.studies.maze_lm_rl DIR --arms grpo --seeds 403
     python -m benchmarks.studies.maze_lm_rl                           # only print and draw
 
 Each arm and seed leaves one small file in --results, and is not run again while that file exists.
@@ -21,8 +21,8 @@ from benchmarks.markdown_tables import head, row
 from benchmarks.studies.maze_lm_arms import ARMS, DEPTHS, run_arm
 
 HERE = Path(__file__).parents[1]
-SEEDS = 301, 302, 303  # none was used to develop the recipe
-SEEDS_OF_CONTROLS = (302,)
+SEEDS = 401, 402, 403  # none was used to develop the recipe
+SEEDS_OF_CONTROLS = (401,)
 MAIN = {"hard": "Success on hard", **{f"twins-{one}": f"Goal twins, depth {one}" for one in DEPTHS}}
 OTHERS = {
     "optimal": "Shortest route on hard",

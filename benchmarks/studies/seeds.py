@@ -37,6 +37,7 @@ PRIORS = {
 CONTROLS = {
     "not-shared": {"shared": False},
     **PRIORS,
+    "gate-and-latch": PRIORS["no-symmetry"] | PRIORS["no-quiet"] | PRIORS["diagonals"],
     "no-recurrence": {"recurrent": False},
     "no-priors": {key: value for one in PRIORS.values() for key, value in one.items()},
 }
@@ -139,9 +140,9 @@ def show(table):
 
     controls = [one for one in [*CONTROLS, "stock-cnn"] if one in set(new.recipe)]
     head("Controls", "Network", "Seeds that search", *tests_of("ppo-sparse"))
-    figure = Figure(figsize=(11, 4.4), layout="constrained")
-    panels = figure.subplots(2, 5, sharex=True, sharey=True).flat
-    for axes, recipe in zip(panels, ["ppo-sparse", *controls], strict=False):
+    figure = Figure(figsize=(10, 6), layout="constrained")
+    panels = iter(figure.subplots(3, 4, sharex=True, sharey=True).flat)
+    for recipe, axes in zip(["ppo-sparse", *controls], panels, strict=False):
         runs = new[new.recipe == recipe]
         passed = ((runs["hard"] >= 0.99) & (runs["32x32"] >= 0.95)).sum()
         cells = (spread(runs[test]) for test in tests_of("ppo-sparse"))
@@ -152,6 +153,8 @@ def show(table):
         axes.set(title=recipe, ylim=(-0.03, 1.03))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         axes.spines[["top", "right"]].set_visible(False)
+    for unused in panels:
+        unused.remove()
     figure.supxlabel("env steps")
     figure.supylabel("success on hard val mazes")
     figure.savefig(FIGURE, dpi=90)

@@ -24,19 +24,19 @@ def demonstrations(config: ScratchConfig, step: int) -> list[tuple[gridnav.Maze,
         # Sizes are dealt in turn, so the other mazes have the same sizes.
         others = kind.draw(seed=other_seed) if config.trace == "other-maze" else mazes
         found += [
-            (maze, _reply(config, maze, other, draws))
+            (maze, _reply(config, step, maze, other, draws))
             for maze, other in zip(mazes, others, strict=True)
         ]
     return found
 
 
 def _reply(
-    config: ScratchConfig, maze: gridnav.Maze, other: gridnav.Maze, draws: random.Random
+    config: ScratchConfig, step: int, maze: gridnav.Maze, other: gridnav.Maze, draws: random.Random
 ) -> str:
     if user_code.is_own(config.trace):
         return _own_reply(config, maze, draws)
     if config.trace == "walk":
-        return walks.reply(maze, draws, config.skills)
+        return walks.reply(maze, draws, config.skills, short=step <= config.short_steps)
     if config.trace == "random":
         return traces.reply_text(*traces.random_reply(maze, draws))
     trace, route = traces.search(maze)

@@ -126,6 +126,7 @@ class ScratchConfig(_Stage):
     method: Literal["scratch"]
     trace: Annotated[str, one_of_or_own([*_PLAIN_TRACES, "walk"])] = "search"
     skills: tuple[Skill, ...] = SKILLS
+    short_steps: int = Field(default=0, ge=0)
     # A breadth-first search of a 6x6 maze and its route have 109 tokens at most.
     max_tokens: int = Field(default=128, ge=4, le=CONTEXT - _LONGEST_PROMPT)
     learning_rate: float = Field(default=0.004, gt=0)
@@ -134,8 +135,8 @@ class ScratchConfig(_Stage):
 
     @model_validator(mode="after")
     def _check_skills(self) -> Self:
-        if self.skills != SKILLS and self.trace != "walk":
-            raise ValueError('skills is for trace = "walk" only')
+        if (self.skills != SKILLS or self.short_steps) and self.trace != "walk":
+            raise ValueError('skills and short_steps are for trace = "walk" only')
         if "walk" not in self.skills and set(self.skills) - {"goal"}:
             raise ValueError("skills: seen, start and notes need walk")
         return self

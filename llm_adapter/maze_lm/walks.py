@@ -21,11 +21,11 @@ from llm_adapter.maze_lm.traces import Position, Step
 Skill = Literal["goal", "walk", "seen", "start", "notes"]
 SKILLS: tuple[Skill, ...] = get_args(Skill)
 START = " start"
-# The share of replies that name the goal. If all did, the walk's first cell would be drawn from a
-# state that needs no knowledge of the maze, and RL would take far longer to tie it to the goal.
-_NAMING = 1 / 3
-_LONGEST_WALK = 100  # steps; short walks are likelier than long ones
-_LONGEST_WANDERING = 12  # steps of a route that follow no note
+# The share of replies that name the goal, the most steps of a walk, and the most steps of a route
+# that follow no note. If all named the goal, the walk's first cell would be drawn from a state that
+# needs no knowledge of the maze, and RL would take far longer to tie it to the goal.
+_USUAL = 1 / 3, 100, 12
+_SHORT = 1, 4, 2
 
 
 def goal_text(cell: Position) -> str:
@@ -38,16 +38,23 @@ def seen_text(cell: Position) -> str:
     return f" ({cell[0]},{cell[1]}) seen"
 
 
-def reply(maze: gridnav.Maze, draws: random.Random, skills: Collection[Skill] = SKILLS) -> str:
-    """A whole reply that shows these skills."""
+def reply(
+    maze: gridnav.Maze,
+    draws: random.Random,
+    skills: Collection[Skill] = SKILLS,
+    *,
+    short: bool = False,
+) -> str:
+    """A whole reply that shows these skills. A `short` one always names the goal, if it can."""
     (start,), ways = maze.starts, traces.passages(maze)
-    names_goal = draws.random() < _NAMING and "goal" in skills
+    naming, longest_walk, longest_wandering = _SHORT if short else _USUAL
+    names_goal = draws.random() < naming and "goal" in skills
     words = [traces.OPENING, goal_text(maze.goals[0]) * names_goal]
     origin, notes = None, dict[Position, Step]()
     if "walk" in skills:
         origin = cell = behind = draws.choice(list(ways))
         words.append(traces.expanded_text(origin))
-        for _ in range(int(draws.triangular(1, _LONGEST_WALK, 1))):
+        for _ in range(int(draws.triangular(1, longest_walk, 1))):
             step = _onward(ways[cell], behind, draws)
             behind, cell = cell, step.cell
             new = cell != origin and cell not in notes
@@ -61,7 +68,7 @@ def reply(maze: gridnav.Maze, draws: random.Random, skills: Collection[Skill] = 
         words.pop()
     words.append(traces.CLOSING)
     cell = behind = start
-    wandering = draws.randint(1, _LONGEST_WANDERING)
+    wandering = draws.randint(1, longest_wandering)
     while wandering:
         if cell in notes and "notes" in skills:
             step = notes[cell]

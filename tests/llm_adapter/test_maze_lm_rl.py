@@ -73,11 +73,14 @@ def examples(tmp_path, monkeypatch):
         yield folder
 
 
-def test_nothing_in_a_demonstration_but_the_goals_name_depends_on_the_goal():
+@pytest.mark.parametrize("short", [False, True])
+def test_nothing_in_a_demonstration_but_the_goals_name_depends_on_the_goal(short):
     for seed, maze in enumerate(mazes(60)):
         cells = [cell for cell in traces.passages(maze) if cell not in maze.starts + maze.goals]
         moved = gridnav.Maze(maze.walls, maze.starts, [cells[seed % len(cells)]])
-        first, second = (walks.reply(one, random.Random(seed)) for one in (maze, moved))
+        first, second = (
+            walks.reply(one, random.Random(seed), short=short) for one in (maze, moved)
+        )
         names = [walks.goal_text(one.goals[0]) for one in (maze, moved)]
         assert second == first.replace(*names)
 
@@ -118,10 +121,19 @@ def test_the_route_follows_the_notes_to_the_walks_first_cell(follows):
 def test_a_skill_can_be_taken_away(skills, absent):
     def text(**changes):
         config = ScratchConfig.parse(gridnav.read_config("maze-lm-base") | changes)
-        return "".join(reply for _, reply in batches.demonstrations(config, 1))
+        steps = 1, config.steps
+        return "".join(text for step in steps for _, text in batches.demonstrations(config, step))
 
     assert re.search(absent, text())
     assert not re.search(absent, text(skills=skills))
+
+
+def test_the_first_demonstrations_are_short_and_all_name_the_goal():
+    config = ScratchConfig.parse(gridnav.read_config("maze-lm-base"))
+    for step, is_short in ((config.short_steps, True), (config.short_steps + 1, False)):
+        shown = batches.demonstrations(config, step)
+        assert all(walks.goal_text(maze.goals[0]) in reply for maze, reply in shown) == is_short
+        assert all(habits(*one)["walk_steps"] <= 3 for one in shown) == is_short
 
 
 def test_the_habits_of_a_walk():
@@ -387,6 +399,7 @@ OWN = "method = 'scratch'\ntrace = 'py:own_rl:own'"
         (OWN, "None", "not the text of a reply"),
         (OWN, "1 / 0", "own_rl:own raised ZeroDivisionError"),
         ("method = 'scratch'\nskills = ['goal']", "0", 'for trace = "walk" only'),
+        ("method = 'scratch'\nshort_steps = 5", "0", 'for trace = "walk" only'),
         ("method = 'scratch'\ntrace = 'walk'\nskills = ['notes']", "0", "need walk"),
         (f"{RL}reward = 'py:own_rl:own'", "float('nan')", "not a finite number"),
         (f"{RL}reward = 'py:own_rl:other'", "0", "has no attribute 'other'"),
