@@ -36,6 +36,7 @@ PRIORS = {
 }
 CONTROLS = {
     "not-shared": {"shared": False},
+    "narrow-not-shared": {"shared": False, "width": 8},
     **PRIORS,
     "gate-and-latch": PRIORS["no-symmetry"] | PRIORS["no-quiet"] | PRIORS["diagonals"],
     "no-recurrence": {"recurrent": False},
