@@ -21,7 +21,7 @@ import gridnav
 
 IMAGES = Path(__file__).parents[2] / "docs" / "images"
 MOST_FRAMES = 70
-EPISODE = 21  # the maze of the replies in the README
+EPISODE = 12  # the maze of the replies in the README
 
 
 @contextlib.contextmanager
