@@ -35,8 +35,6 @@ ARMS = {
     "no-notes": ("A base that ignores its notes", without("notes"), SHORT),
     "no-goal": ("A base that never names the goal", without("goal"), SHORT),
     "no-trace": ("A base that writes no walk", {"skills": ["goal"]}, SHORT),
-    "no-seen": ("A base that doesn't mark seen cells", without("seen"), SHORT),
-    "no-start": ("A base that doesn't mark the start", without("start"), SHORT),
 }
 DEPTHS = 16, 24
 transformers.utils.logging.disable_progress_bar()
