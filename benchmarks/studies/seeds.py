@@ -38,6 +38,7 @@ CONTROLS = {
     "not-shared": {"shared": False},
     "narrow-not-shared": {"shared": False, "width": 8},
     **PRIORS,
+    "no-symmetry-no-quiet": PRIORS["no-symmetry"] | PRIORS["no-quiet"],
     "gate-and-latch": PRIORS["no-symmetry"] | PRIORS["no-quiet"] | PRIORS["diagonals"],
     "no-recurrence": {"recurrent": False},
     "no-priors": {key: value for one in PRIORS.values() for key, value in one.items()},
@@ -141,8 +142,8 @@ def show(table):
 
     controls = [one for one in [*CONTROLS, "stock-cnn"] if one in set(new.recipe)]
     head("Controls", "Network", "Seeds that search", *tests_of("ppo-sparse"))
-    figure = Figure(figsize=(10, 6), layout="constrained")
-    panels = iter(figure.subplots(3, 4, sharex=True, sharey=True).flat)
+    figure = Figure(figsize=(11, 6), layout="constrained")
+    panels = iter(figure.subplots(3, 5, sharex=True, sharey=True).flat)
     for recipe, axes in zip(["ppo-sparse", *controls], panels, strict=False):
         runs = new[new.recipe == recipe]
         passed = ((runs["hard"] >= 0.99) & (runs["32x32"] >= 0.95)).sum()
@@ -151,7 +152,8 @@ def show(table):
         for curve in runs.val_curve:
             values = list(map(float, curve.split()))
             axes.plot(range(0, 100_000 * len(values), 100_000), values, color="C0", alpha=0.5)
-        axes.set(title=recipe, ylim=(-0.03, 1.03))
+        axes.set_title(recipe, fontsize=10)
+        axes.set_ylim(-0.03, 1.03)
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         axes.spines[["top", "right"]].set_visible(False)
     for unused in panels:
