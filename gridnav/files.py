@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -39,7 +40,8 @@ def write_atomically(path: Path, content: str | bytes) -> None:
         >>> Path("note.txt").read_text()
         'done'
     """
-    partial = path.with_name(f".{path.name}.partial")
+    # Each writer has a file of its own, or two at once would mix their bytes.
+    partial = path.with_name(f".{path.name}.{threading.get_native_id()}.partial")
     with writing(path):
         try:
             with partial.open("wb") as file:
