@@ -43,7 +43,7 @@ CONTROLS = {
     "no-recurrence": {"recurrent": False},
     "no-priors": {key: value for one in PRIORS.values() for key, value in one.items()},
 }
-SEEDS = PRESETS | dict.fromkeys([*CONTROLS, "stock-cnn"], 5)
+SEEDS = PRESETS | dict.fromkeys([*CONTROLS, "stock-cnn"], 5) | {"narrow-not-shared": 20}
 GENERATORS = ("backtracker", "wilson", "prim", "rooms", "scatter")
 
 
