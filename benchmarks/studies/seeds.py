@@ -170,4 +170,4 @@ if __name__ == "__main__":
         sys.exit(f"unknown recipe {unknown.pop()}; choose from {', '.join(SEEDS)}")
     if sys.argv[1:]:
         fill_in(Path(sys.argv[1]), sys.argv[2:] or SEEDS)
-    show(stored())
+    show(stored().sort_values("seed"))
