@@ -1,13 +1,9 @@
-"""The shipped networks on long routes, in the local view, in teams and on Moving AI maps.
+"""The shipped networks on long routes, in the local view and in teams.
 
-    python -m benchmarks.studies.networks                 # long routes, the local view and teams
-    python -m benchmarks.studies.networks FILE.scen...    # the maps
+    python -m benchmarks.studies.networks
 
-Prints the tables of docs/learned-search.md that are about no training seed. All play `test`.
+Prints the table of docs/learned-search.md that is about no training seed. All play `test`.
 """
-
-import sys
-from pathlib import Path
 
 import torch
 
@@ -48,18 +44,6 @@ def tasks():
             row(*about, f"`{found['agent']}`", *scores)
 
 
-def maps(files):
-    head("ppo-sparse on Moving AI maps", "Map", "Longest route", "Success", "Optimal")
-    for file in files:
-        task = gridnav.MazeTask(mazes=file, episodes=30, max_turns=2000)
-        found = gridnav.evaluate("ppo-sparse", task).summary()
-        longest = max(len(maze.route()) for maze in task.mazes)
-        row(file.stem, longest, f"{found['reached_goal']:.2f}", f"{found['optimal']:.2f}")
-
-
 if __name__ == "__main__":
     torch.set_num_threads(1)
-    if sys.argv[1:]:
-        maps(map(Path, sys.argv[1:]))
-    else:
-        tasks()
+    tasks()
