@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,8 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 os.environ["RAY_ENABLE_AUTO_CONNECT"] = "0"  # an unguarded start of Ray is an error
 os.environ.update(RAY_worker_niceness="0")  # or the tests that run beside it starve its workers
 os.environ.pop("RAY_ADDRESS", None)
+# A shell's background job inherits an ignored SIGINT, and some tests press Ctrl-C.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # Their tests need a model, Ray, Java or a browser, or they start many processes or draw many
 # reports. A single such test in another file is marked `slow`.

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 from gridnav.agents.identity import same_players
@@ -343,7 +343,10 @@ def _side_by_side(plays: Sequence[Callable[[_Advance], None]], advance: _Advance
         advance(record)
 
     try:
-        list(pool.map(lambda play: play(on_episode), plays))
+        for run in [pool.submit(play, on_episode) for play in plays]:
+            while wait([run], timeout=0.1).not_done:
+                pass  # a Ctrl-C that the system hands to a run is seen only when this thread runs
+            run.result()
     finally:
         stopped.set()
         pool.shutdown(wait=False, cancel_futures=True)
