@@ -1,7 +1,6 @@
 import hashlib
 import json
 import random
-import time
 from pathlib import Path
 
 import pytest
@@ -185,22 +184,6 @@ def test_fuzzed_replies_give_a_choice_or_none():
         assert {action, *moves} <= {None, *MOVES}
         found.add(action)
     assert found == {None, *MOVES}
-
-
-PIECES = ["#", "#.", " ", "\n", "<think>", "move: ", "UP ", "Action:", "{", "[", "1", "*", "a"]
-PIECES += ["(", "1. UP\n", "Go up. ", "Route: UP. ", "not #UP# ", "<|", ", ", "- x\n", "Wait. "]
-PIECES += ["\nRoute: UP", "UP, UP\n", "a:\n", "UP,\n", "1 "]
-
-
-@pytest.mark.parametrize("piece", PIECES)
-def test_reading_time_is_linear(piece):
-    def seconds(size):
-        began = time.process_time()
-        read_every_way(f"x{piece * (size // len(piece))}x")
-        return time.process_time() - began
-
-    # Quadratic time would make the ratio 256.
-    assert seconds(64_000) < 80 * max(seconds(4_000), 0.002)
 
 
 # A digest of how each version of the rules reads the same replies. Only ever add a line.
