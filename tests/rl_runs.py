@@ -1,6 +1,5 @@
 """Running the training scripts as a user would, and finding what they leave behind."""
 
-import signal
 import subprocess
 import sys
 import time
@@ -18,8 +17,6 @@ def start_script(name, *arguments, cwd):
         text=True,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
-        # A shell's background job inherits an ignored SIGINT.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
 
 

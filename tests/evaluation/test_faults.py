@@ -108,7 +108,7 @@ def test_twenty_kills_lose_nothing_and_nothing_is_paid_for_twice(tmp_path):
 
 def test_a_second_writer_is_refused_and_ctrl_c_keeps_what_is_finished(tmp_path):
     command = Command(tmp_path, 80, pause=0.01)
-    with command.running(lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
+    with command.running() as process:
         command.wait_until_paid(process, 10)
         process.send_signal(signal.SIGSTOP)
         status, message = command.run()

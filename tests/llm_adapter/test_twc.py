@@ -131,10 +131,7 @@ def test_no_jvm_outlives_an_error():
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_no_jvm_outlives_a_signal(ending):
     with ScriptedServer(lambda _: "look around", delay=0.2) as server:
-        code = (
-            "import signal; signal.signal(signal.SIGINT, signal.default_int_handler);"
-            "from gridnav.cli import main; main()"
-        )
+        code = "from gridnav.cli import main; main()"
         command = [sys.executable, "-c", code, "compare", "twc-react", "--agent", server.spec()]
         with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
             while not server.requests and process.poll() is None:
