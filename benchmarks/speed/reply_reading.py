@@ -3,6 +3,7 @@
     python -m benchmarks.speed.reply_reading
 
 Each reply is read at two lengths. Linear time makes their ratio 16, and quadratic time 256.
+The command fails at a ratio of 80.
 """
 
 import timeit
@@ -24,3 +25,5 @@ if __name__ == "__main__":
     times = {piece: (seconds(piece, SHORT), seconds(piece, LONG)) for piece in PIECES}
     for piece, (short, long) in sorted(times.items(), key=lambda item: item[1][1]):
         print(f"{piece!r:16} {long:.3f} s for {LONG:,} characters; ratio {long / short:.0f}")
+    if slow := [piece for piece, (short, long) in times.items() if long >= 80 * max(short, 0.002)]:
+        raise SystemExit(f"The time is not linear for {slow}")
